@@ -52,6 +52,9 @@ def test_systems_with_no_task_in_common_are_not_a_pair():
     scores[0, :20] = scores[1, 20:] = np.nan
     report = suffice.report(table_of(scores), min_completeness=0.5, **QUICK)
     assert len(report.pairs()) == 4
+    grid = report.pair_grid()
+    apart = {grid.systems[a]: [grid.systems[b] for b in row] for a, row in enumerate(grid.unshared)}
+    assert apart == {"s000": ["s001"], "s001": ["s000"], "s002": []}
     assert "Left out for having no task in common: 1 pair." in report.result.notes
 
 

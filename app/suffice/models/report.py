@@ -166,6 +166,9 @@ class PairGrid(Model):
     threshold_pp: float
     systems: list[str]
     settled_from_pct: list[list[float | None]]
+    """Null where no budget settles the pair, on the diagonal, and for the cells of `unshared`."""
+    unshared: list[list[int]]
+    """For each row, the columns with which it has no task in common."""
 
 
 class CoverageRow(Model):

@@ -170,11 +170,14 @@ class Report:
         target = self._unresolved(unresolved)
         settled = settled_from(record, record.outcomes(chosen, threshold)[0], target)
         settled[~record.roster.comparable] = None
+        ranked = np.ix_(ranking, ranking)
+        unshared = ~record.roster.comparable[ranked] & ~np.eye(len(ranking), dtype=bool)
         return PairGrid(
             policy=record.facts.policies[chosen].name,
             threshold_pp=record.config.thresholds_pp[threshold],
             systems=[system.name for system in self.result.systems],
-            settled_from_pct=settled[np.ix_(ranking, ranking)].tolist(),
+            settled_from_pct=settled[ranked].tolist(),
+            unshared=[np.flatnonzero(row).tolist() for row in unshared],
         )
 
     def coverage(self, *, policy: str | None = None, budget_pct: float | None = None) -> Coverage:
