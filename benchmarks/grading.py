@@ -2,7 +2,7 @@
 
 python -m benchmarks.grading [TRACES...]
 
-The traces are synthetic, with ten steps each. Each size runs in a process of its own.
+The traces are synthetic, with ten steps each. Each row runs in a process of its own.
 """
 
 import gc
@@ -15,11 +15,10 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
-CASES = 1000
 TOOLS = ["search", "get_order", "get_user", "list_items"]
 RULES = {
     "rules": [
@@ -27,6 +26,14 @@ RULES = {
         {"check": "required_text", "severity": "quality", "patterns": [r"in \d+ days"]},
     ]
 }
+
+
+class Shape(NamedTuple):
+    traces_a_case: int
+    as_chat: bool = False
+
+
+SHAPES = {"native": Shape(100), "chat": Shape(100, as_chat=True), "3 a case": Shape(3)}
 
 
 def make_case(number: int) -> dict[str, Any]:
@@ -49,9 +56,10 @@ def make_case(number: int) -> dict[str, Any]:
     }
 
 
-def make_trace(number: int, rng: random.Random) -> dict[str, Any]:
+def make_trace(number: int, rng: random.Random, cases: int = 1000) -> dict[str, Any]:
     """About one in five breaks a rule."""
-    order = f"A{number % CASES:05}"
+    system, case = divmod(number, cases)
+    order = f"A{case:05}"
 
     def step(action: dict[str, Any], observation: Any) -> dict[str, Any]:
         spent = {"latency_ms": rng.randrange(2000), "cost": rng.randrange(50) / 10_000}
@@ -64,8 +72,8 @@ def make_trace(number: int, rng: random.Random) -> dict[str, Any]:
     reads = ["get_user", *rng.choices([*TOOLS, "shell"], [40, 40, 40, 40, 1], k=7)]
     reply = "Yes, please." if rng.random() < 0.95 else "No."
     return {
-        "system": f"system-{number // CASES}",
-        "task": f"case-{number % CASES}",
+        "system": f"system-{system}",
+        "task": f"case-{case}",
         "output": f"Order {order} is refunded, and you will have the money in 3 days.",
         "steps": [
             *(call(tool, query=f"order {order}", page=rng.randrange(9)) for tool in reads),
@@ -76,18 +84,49 @@ def make_trace(number: int, rng: random.Random) -> dict[str, Any]:
     }
 
 
-def measure(count: int, folder: Path) -> None:
-    from suffice.library.grading import grade
+def as_chat(trace: dict[str, Any], rng: random.Random) -> dict[str, Any]:
+    """The same trace as OpenAI's chat messages."""
+    steps, output = trace.pop("steps"), trace.pop("output")
+    messages: list[dict[str, Any]] = [
+        {"role": "system", "content": "You look after a shop's customers."},
+        {"role": "user", "content": "Please refund my last order."},
+    ]
+    for step in steps:
+        action, result, id = step["action"], step["observation"], f"call_{rng.getrandbits(96):x}"
+        if action["type"] == "message":
+            messages.append({"role": "assistant", "content": action["content"]})
+            messages.append({"role": "user", "content": result})
+        else:
+            function = {"name": action["tool"], "arguments": json.dumps(action["arguments"])}
+            calls = [{"id": id, "type": "function", "function": function}]
+            messages.append({"role": "assistant", "content": None, "tool_calls": calls})
+            messages.append({"role": "tool", "tool_call_id": id, "content": json.dumps(result)})
+    messages.append({"role": "assistant", "content": output})
+    return trace | {"messages": messages, "cost": sum(step["cost"] for step in steps)}
 
+
+def write_files(shape: Shape, count: int, folder: Path) -> tuple[Path, Path]:
     rng, cases, traces = random.Random(0), folder / "cases.jsonl", folder / "traces.jsonl"
-    cases.write_bytes(b"\n".join(orjson.dumps(make_case(number)) for number in range(CASES)))
+    case_count = -(-count // shape.traces_a_case)
+    with cases.open("wb") as file:
+        file.writelines(orjson.dumps(make_case(number)) + b"\n" for number in range(case_count))
     with traces.open("wb") as file:
-        file.writelines(orjson.dumps(make_trace(number, rng)) + b"\n" for number in range(count))
+        for number in range(count):
+            trace = make_trace(number, rng, case_count)
+            file.write(orjson.dumps(as_chat(trace, rng) if shape.as_chat else trace) + b"\n")
+    return cases, traces
+
+
+def measure(name: str, count: int, folder: Path) -> None:
+    from suffice import grade
+
+    cases, traces = write_files(SHAPES[name], count, folder)
 
     def parse(loads: Callable[[bytes], Any]) -> None:
-        with traces.open("rb") as lines:
-            for line in lines:
-                loads(line)
+        for path in (cases, traces):
+            with path.open("rb") as lines:
+                for line in lines:
+                    loads(line)
 
     def run() -> None:
         graded = grade(cases, traces, rules=RULES)
@@ -97,9 +136,9 @@ def measure(count: int, folder: Path) -> None:
     jobs = [run, lambda: parse(orjson.loads), lambda: parse(json.loads)]
     grading, fast, standard = map(min, zip(*([*map(seconds, jobs)] for _ in range(3)), strict=True))
     print(
-        f"{count:>9,} {traces.stat().st_size / 1e6:>8.0f} {grading:>9.2f} "
+        f"{name:<9} {count:>9,} {traces.stat().st_size / 1e6:>8.0f} {grading:>9.2f} "
         f"{1e6 * grading / count:>9.1f} {grading / fast:>9.2f} {grading / standard:>7.2f} "
-        f"{peak_megabytes() - before:>10.0f}"
+        f"{peak_megabytes() - before:>9.0f}"
     )
 
 
@@ -118,8 +157,10 @@ def peak_megabytes() -> float:
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--one"]:
         with tempfile.TemporaryDirectory() as scratch:
-            measure(int(sys.argv[2]), Path(scratch))
+            measure(sys.argv[2], int(sys.argv[3]), Path(scratch))
     else:
-        print("   traces  file MB  CPU secs  µs/trace  × orjson  × json  added MB", flush=True)
-        for size in sys.argv[1:] or ["25000", "50000", "100000"]:
-            subprocess.run([sys.executable, __file__, "--one", size], check=True)
+        print("shape        traces  file MB  CPU secs  µs/trace  × orjson  × json  added MB")
+        sys.stdout.flush()
+        for name in SHAPES:
+            for size in sys.argv[1:] or ["25000", "100000"]:
+                subprocess.run([sys.executable, __file__, "--one", name, size], check=True)
