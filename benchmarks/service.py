@@ -35,13 +35,15 @@ LOAD_SECONDS = 15
 
 
 @contextmanager
-def service(*flags: str) -> Iterator[tuple[Any, httpx.Client]]:
+def service(*flags: str, **settings: Any) -> Iterator[tuple[Any, httpx.Client]]:
     with (
         tempfile.TemporaryDirectory() as folder,
         Path(folder, "log").open("w") as log,
-        serving(*flags, data_dir=folder, popen={"stderr": log}) as server,
+        serving(*flags, data_dir=folder, popen={"stderr": log}, **settings) as server,
         connect(server) as http,
     ):
+        if key := settings.get("api_key"):
+            http.headers["Authorization"] = f"Bearer {key}"
         server.database_url = running_url(Path(folder))
         until(lambda: http.get("/healthz" if flags else "/readyz").is_success)
         yield server, http

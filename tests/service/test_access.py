@@ -49,16 +49,16 @@ def test_a_route_without_roles_cannot_be_defined():
         api_router("x").get("/x")(lambda: None)
 
 
-def test_pages_and_files_need_the_key_too_and_a_browser_is_asked_for_it(make_api):
+def test_pages_and_files_need_the_key_too_and_a_browser_is_sent_to_sign_in(make_api):
     api = make_api(api_key=KEY)
     for path in ("/", "/docs", "/openapi.json", "/static-offline-docs/swagger-ui.css", "/nowhere"):
         assert_problem(api.get(path), 401, "API key")
-    asked = api.get("/assets/any.css", headers={"User-Agent": "Mozilla/5.0"})
-    assert asked.headers["www-authenticate"].startswith("Basic")
+    asked = api.get("/reports?a=1", headers={"Accept": "text/html"}, follow_redirects=False)
+    assert asked.headers["location"] == "/sign-in?next=%2Freports%3Fa%3D1"
     assert api.get("/v1/me").headers["www-authenticate"] == "Bearer"
-    assert api.get("/docs", auth=("anyone", KEY)).status_code == 200
+    assert api.get("/docs", headers=ADMIN).status_code == 200
     assert api.get("/v1/me", headers={"X-API-Key": KEY}).json()["role"] == "admin"
-    for wrong in (f"Bearer {KEY}x", "Basic !!", "Basic /w==", "Bearer", b"Bearer \xe9"):
+    for wrong in (f"Bearer {KEY}x", f"Basic {KEY}", "Bearer", b"Bearer \xe9"):
         assert_problem(api.get("/v1/me", headers={"Authorization": wrong}), 401)
 
 

@@ -35,8 +35,7 @@ def test_a_restored_backup_gives_the_same_reports_and_goes_on(
     assert cli("backup", file, "--data-dir", tmp_path / "first").code == 0
     assert cli("restore", file, "--data-dir", tmp_path / "second").code == 0
     expected = api.get(queued).json()["result"]
-    monkeypatch.setattr(reports, "_opened", Cache(1))
-    monkeypatch.setattr(reports, "_results", Cache(1))
+    monkeypatch.setattr(reports, "opened", Cache(1))
     monkeypatch.setattr(datasets, "_loaded", Cache(1))
 
     settings = Settings(data_dir=tmp_path / "second")

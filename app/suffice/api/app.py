@@ -2,22 +2,23 @@
 
 import asyncio
 import warnings
+from asyncio import Semaphore
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
+from types import ModuleType
 from typing import Any
 
-from anyio import Semaphore
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from suffice.api import problems, routes
-from suffice.api.guard import OPEN_PATH, Guard
+from suffice.api.guard import Guard
 from suffice.api.observer import Observer
-from suffice.api.replies import Replies
-from suffice.api.waiting import Endings
+from suffice.api.routing import MAX_JSON_BYTES, MAX_UPLOAD_FILES
+from suffice.api.waiting import Watcher
 from suffice.discovery import modules_of
 from suffice.models.problem import Problem
 from suffice.settings import Settings
@@ -38,13 +39,12 @@ def create_api(settings: Settings, database: Database) -> FastAPI:
         redoc_url=None,
         lifespan=_lifespan,
         exception_handlers=dict.fromkeys(problems.EXPECTED, problems.handle),
-        generate_unique_id_function=lambda route: route.name,
+        form_limits={"max_files": MAX_UPLOAD_FILES, "max_part_size": MAX_JSON_BYTES},
     )
     app.state.settings, app.state.database = settings, database
     app.state.slots, app.state.upload_slots = Semaphore(POOL_SIZE), Semaphore(UPLOADS_AT_ONCE)
-    app.state.endings, app.state.replies = Endings(database), Replies(database)
-    for module in modules_of(routes):
-        app.include_router(module.router)
+    app.state.watcher = Watcher(database)
+    add_routes(app, routes)
 
     app.add_middleware(Guard, settings=settings, database=database)
     app.add_middleware(Observer)
@@ -60,9 +60,14 @@ def create_api(settings: Settings, database: Database) -> FastAPI:
     return app
 
 
+def add_routes(app: FastAPI, package: ModuleType) -> None:
+    """`include_router` would build each route a second time, during its first request."""
+    app.routes.extend(route for module in modules_of(package) for route in module.router.routes)
+
+
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    listening = asyncio.create_task(app.state.endings.listen())
+    listening = asyncio.create_task(app.state.watcher.listen())
     yield
     listening.cancel()
     await asyncio.wait([listening])
@@ -77,7 +82,7 @@ def _complete_openapi(app: FastAPI) -> None:
         schema["components"]["schemas"]["Problem"] = Problem.model_json_schema()
         schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         schema["security"] = [{"key": []}] + ([] if app.state.settings.api_key else [{}])
-        schema["paths"][OPEN_PATH]["get"]["security"] = []
+        schema["paths"]["/healthz"]["get"]["security"] = []
         return schema
 
     app.openapi = openapi  # type: ignore[method-assign]

@@ -1,23 +1,24 @@
-"""The one place that decides who is calling. Every request but /healthz passes through it."""
+"""The one place that decides who is calling. Every request passes through it."""
 
-import base64
 import hmac
-from urllib.parse import urlsplit
+from functools import partial
+from urllib.parse import urlencode, urlsplit
 
 from fastapi import HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from suffice.api.lookup import Lookup
 from suffice.errors import AccessError
 from suffice.models.access import Caller
 from suffice.settings import Settings, is_loopback
 from suffice.store.database import Database
-from suffice.store.keys import find_caller, hash_secret
+from suffice.store.keys import find_callers, hash_secret
+from suffice.store.sessions import COOKIE, find_session
 
-OPEN_PATH = "/healthz"
+OPEN_PATHS = ("/healthz", "/sign-in", "/assets/suffice.css", "/assets/suffice.js")
 READS = ("GET", "HEAD", "OPTIONS")
 
-_BROWSER_CHALLENGE = 'Basic realm="Suffice: your API key is the password"'
 _ANONYMOUS = Caller(name="anonymous", role="viewer")
 _LOCAL = Caller(name="local", role="admin")
 _FIRST_ADMIN = Caller(name="SUFFICE_API_KEY", role="admin")
@@ -26,16 +27,16 @@ _FIRST_ADMIN = Caller(name="SUFFICE_API_KEY", role="admin")
 class Guard:
     def __init__(self, app: ASGIApp, settings: Settings, database: Database) -> None:
         self.app, self.settings, self.database = app, settings, database
-        self.admin_hash = settings.api_key and hash_secret(settings.api_key.get_secret_value())
+        self._callers = Lookup(partial(find_callers, database))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
             request = Request(scope)
-            if not self.admin_hash:
+            if not self.settings.api_key:
                 _refuse_foreign_host(request)
             if request.method not in READS:
                 self._refuse_cross_site(request)
-            is_open = scope["path"] == OPEN_PATH
+            is_open = scope["path"] in OPEN_PATHS
             request.state.caller = _ANONYMOUS if is_open else await self._identify(request)
         await self.app(scope, receive, send)
 
@@ -53,16 +54,36 @@ class Guard:
             )
 
     async def _identify(self, request: Request) -> Caller:
-        secret = _presented_key(request)
-        if not secret:
-            if self.admin_hash:
-                raise _unauthorized(request, "Send an API key, as Authorization: Bearer KEY.")
+        if secret := _presented_key(request):
+            if _is_first_admin(secret, self.settings):
+                return _FIRST_ADMIN
+            if caller := await self._callers.get(hash_secret(secret)):
+                return caller
+            raise _unauthorized("This API key is unknown or revoked.")
+        if not self.settings.api_key:
             return _LOCAL
-        if self.admin_hash and hmac.compare_digest(hash_secret(secret), self.admin_hash):
-            return _FIRST_ADMIN
-        if caller := await run_in_threadpool(find_caller, self.database, secret):
-            return caller
-        raise _unauthorized(request, "This API key is unknown or revoked.")
+        if token := request.cookies.get(COOKIE):
+            admin_key = self.settings.api_key.get_secret_value()
+            if caller := await run_in_threadpool(find_session, self.database, token, admin_key):
+                return caller
+        if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
+            here = f"{request.url.path}?{request.url.query}".removesuffix("?")
+            raise HTTPException(
+                303, "Sign in.", {"Location": f"/sign-in?{urlencode({'next': here})}"}
+            )
+        raise _unauthorized("Send an API key, as Authorization: Bearer KEY.")
+
+
+def caller_with(secret: str, settings: Settings, database: Database) -> Caller | None:
+    """Whoever holds this key, if it is a valid one."""
+    if _is_first_admin(secret, settings):
+        return _FIRST_ADMIN
+    return next(iter(find_callers(database, [hash_secret(secret)]).values()), None)
+
+
+def _is_first_admin(secret: str, settings: Settings) -> bool:
+    admin_hash = hash_secret(settings.api_key.get_secret_value()) if settings.api_key else ""
+    return hmac.compare_digest(hash_secret(secret), admin_hash)
 
 
 def _refuse_foreign_host(request: Request) -> None:
@@ -80,18 +101,9 @@ def _refuse_foreign_host(request: Request) -> None:
 
 def _presented_key(request: Request) -> str:
     scheme, _, value = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() == "basic":
-        try:
-            user, _, password = base64.b64decode(value).decode().partition(":")
-        except ValueError:
-            return value
-        return password or user
-    return value.strip() or request.headers.get("x-api-key", "")
+    # Basic is for a proxy in front, and a browser would go on sending it after a sign-out.
+    return value.strip() if scheme.lower() == "bearer" else request.headers.get("x-api-key", "")
 
 
-def _unauthorized(request: Request, detail: str) -> HTTPException:
-    # Offered Basic, a browser asks for the key, and sends it with later requests to this origin.
-    is_browser = request.headers.get("user-agent", "").startswith("Mozilla/")
-    used_bearer = request.headers.get("authorization", "").lower().startswith("bearer")
-    challenge = _BROWSER_CHALLENGE if is_browser and not used_bearer else "Bearer"
-    return HTTPException(401, detail, {"WWW-Authenticate": challenge})
+def _unauthorized(detail: str) -> HTTPException:
+    return HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})

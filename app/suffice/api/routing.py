@@ -1,6 +1,7 @@
 """How a route is declared, and what happens around each one."""
 
 from collections.abc import Callable, Coroutine
+from inspect import iscoroutinefunction
 from typing import Any, TypeVar, get_args
 
 from fastapi import APIRouter, Depends, Request, Response, params
@@ -10,15 +11,21 @@ from suffice.api import problems
 from suffice.api.checks import Accepted, complete, limited, refuse_stray_input
 from suffice.api.guard import READS
 from suffice.api.ledger import Ledger
-from suffice.api.replies import Replies
+from suffice.api.threads import in_thread
 from suffice.errors import AccessError
 from suffice.models.access import Caller, Role
+from suffice.models.stored import ACTIVE
+from suffice.store.cache import Cache
 from suffice.store.tables.base import JobRecord
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 MAX_JSON_BYTES = 32 * 2**20
 MAX_UPLOAD_FILES = 50_000
+HEAD_START_SECONDS = 0.02
+
+_replies: Cache[bytes] = Cache(64 * 2**20, entries=10_000)
 
 
 def api_router(tag: str, prefix: str = "/v1") -> APIRouter:
@@ -28,7 +35,7 @@ def api_router(tag: str, prefix: str = "/v1") -> APIRouter:
         route_class=Route,
         responses=problems.RESPONSES,
         dependencies=[Depends(refuse_stray_input)],
-        form_limits={"max_files": MAX_UPLOAD_FILES, "max_part_size": MAX_JSON_BYTES},
+        generate_unique_id_function=lambda route: route.name,
     )
 
 
@@ -61,9 +68,13 @@ class Route(APIRoute):
         wanted = vars(endpoint)["roles"]
         self.roles = [role for role in get_args(Role) if Caller(name="", role=role).has(*wanted)]
         options["openapi_extra"] = {"x-roles": self.roles, **(options.get("openapi_extra") or {})}
+        self._follows: type[JobRecord] | None = vars(endpoint).get("follows")
+        if not iscoroutinefunction(endpoint):
+            # FastAPI would hand over to a thread twice: to call it, and to check its reply.
+            endpoint = in_thread(endpoint, HEAD_START_SECONDS if self._follows else 0)
         super().__init__(path, endpoint, **options)
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+    def get_route_handler(self) -> Handler:
         respond = super().get_route_handler()
         is_upload = bool(self.body_field and isinstance(self.body_field.field_info, params.Form))
         self.accepted = Accepted.by(self)
@@ -82,9 +93,8 @@ class Route(APIRoute):
                 return response if is_plain_read else await ledger.record(response)
 
         async def answer(request: Request) -> Response:
-            if table := vars(self.endpoint).get("follows"):
-                replies: Replies = request.app.state.replies
-                return await replies.reply(request, table, respond)
+            if self._follows:
+                return await _kept_reply(request, self._follows, respond)
             if not is_upload:
                 return await respond(limited(request, MAX_JSON_BYTES))
             return await respond(
@@ -97,3 +107,17 @@ class Route(APIRoute):
         if role not in self.roles:
             needed = " or ".join(self.roles)
             raise AccessError(f"This key's role is {role}. Use one with the role {needed}.")
+
+
+async def _kept_reply(request: Request, table: type[JobRecord], respond: Handler) -> Response:
+    """The reply from memory, if the record is just as far as it was when that was made."""
+    progress = await request.app.state.watcher.progress(table, request.path_params["id"])
+    request.state.progress = progress
+    if progress is None or (progress.status in ACTIVE and "wait" in request.query_params):
+        return await respond(request)
+    url = str(request.url)
+    if body := _replies.peek((url, progress)):
+        return Response(body, media_type="application/json")
+    response = await respond(request)
+    _replies.get((url, progress), lambda: bytes(response.body), len(url) + len(response.body))
+    return response

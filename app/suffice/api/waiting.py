@@ -1,18 +1,19 @@
-"""Holding a reply until background work ends, with no thread or connection held meanwhile."""
+"""Following background work, with no thread or connection held while a reply waits for it."""
 
 import asyncio
 import time
 from contextlib import suppress
+from functools import cache, partial
 from typing import Annotated, Any
 from weakref import WeakValueDictionary
 
 import psycopg
 from fastapi import Depends, Query, Request
-from starlette.concurrency import run_in_threadpool
 
+from suffice.api.lookup import Lookup
 from suffice.models.stored import ACTIVE
 from suffice.store.database import Database
-from suffice.store.records import ENDED_CHANNEL, job_state
+from suffice.store.records import ENDED_CHANNEL, Progress, progress_of
 from suffice.store.tables.base import JobRecord
 
 MAX_WAIT_SECONDS = 3600
@@ -20,13 +21,17 @@ MAX_WAIT_SECONDS = 3600
 RECHECK_SECONDS = 1
 
 
-class Endings:
-    """Listens to Postgres, and wakes the requests that wait for a record."""
+class Watcher:
+    """Reads how far jobs are, and listens to Postgres to wake the requests that wait for one."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._lookup = cache(lambda table: Lookup(partial(progress_of, database, table)))
         self._events: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
         self.closing = False
+
+    async def progress(self, table: type[JobRecord], id: str) -> Progress | None:
+        return await self._lookup(table).get(id)
 
     async def listen(self) -> None:
         while True:
@@ -43,8 +48,8 @@ class Endings:
         deadline = time.monotonic() + seconds
         while not self.closing and (left := deadline - time.monotonic()) > 0:
             ended = self._events.setdefault(id, asyncio.Event())
-            state = await run_in_threadpool(job_state, self._database, table, id)
-            if state is None or state.status not in ACTIVE:
+            progress = await self.progress(table, id)
+            if progress is None or progress.status not in ACTIVE:
                 return
             with suppress(TimeoutError):
                 await asyncio.wait_for(ended.wait(), min(left, RECHECK_SECONDS))
@@ -62,6 +67,6 @@ def waits_for(table: type[JobRecord]) -> Any:
             Query(ge=0, le=MAX_WAIT_SECONDS, description="Seconds to wait for its end."),
         ] = 0,
     ) -> None:
-        await request.app.state.endings.wait(table, id, wait)
+        await request.app.state.watcher.wait(table, id, wait)
 
     return Depends(hold)

@@ -29,8 +29,8 @@ class _Server(uvicorn.Server):
         if counter % _TICKS_A_SECOND == 0:
             for child in self._children:
                 child.revive()
-        self._app.state.endings.closing = await super().on_tick(counter)
-        return bool(self._app.state.endings.closing)
+        self._app.state.watcher.closing = await super().on_tick(counter)
+        return bool(self._app.state.watcher.closing)
 
 
 def run_web(

@@ -25,6 +25,7 @@ _CHUNK_BYTES = 2**20
 _TRANSIENT = {
     "alembic_version",
     "receipts",
+    "sessions",
     "procrastinate_events",
     "procrastinate_periodic_defers",
     "procrastinate_workers",

@@ -8,8 +8,8 @@ from suffice.store.cache import Cache
 from suffice.store.records import add, as_model, fetch, newest_first
 from suffice.store.tables.grading import CaseSetRow
 
-# Sizes are in cases. Counting a small set as a twentieth keeps the entries few.
-loaded: Cache[CaseSet] = Cache(MAX_CASES)
+# Sizes are in cases.
+loaded: Cache[CaseSet] = Cache(MAX_CASES, entries=20)
 
 
 def save_case_set(db: Session, cases: CaseSet, name: str | None) -> CaseSetRow:
@@ -32,7 +32,7 @@ def load_cases(db: Session, id: str, *, lock: bool = False) -> CaseSet:
     def parse() -> CaseSet:
         return CaseSet(map(Case.model_validate_json, row.content.splitlines()))
 
-    return loaded.get(id, parse, max(row.summary["cases"], MAX_CASES // 20))
+    return loaded.get(id, parse, row.summary["cases"])
 
 
 def describe(row: CaseSetRow) -> StoredCaseSet:

@@ -1,6 +1,7 @@
 """Connections to Postgres."""
 
 import re
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Any, cast
@@ -71,18 +72,21 @@ class Database:
         """A session that commits if its block ends well, and otherwise rolls back."""
         return self.session.begin()
 
-    def glance(self, query: Executable, **values: Any) -> Any:
-        """One row or None, in one round trip, for the checks that come before most requests."""
+    def rows(self, query: Executable, **values: Any) -> Sequence[Any]:
+        """A query's rows in one round trip, for the checks that come before most requests."""
 
-        def ask() -> Any:
+        def ask() -> Sequence[Any]:
             with self._glances.connect() as connection:
-                return connection.execute(query, values).first()
+                return connection.execute(query, values).all()
 
         try:
             return ask()
         except OperationalError:
             # The connection may be left over from before a restart.
             return ask()
+
+    def glance(self, query: Executable, **values: Any) -> Any:
+        return next(iter(self.rows(query, **values)), None)
 
     def close(self) -> None:
         self._glances.dispose()

@@ -13,8 +13,7 @@ from suffice.store.cache import Cache
 from suffice.store.records import add, as_model, fetch
 from suffice.store.tables.datasets import ATTEMPTS, TASKS, DatasetRow
 
-# Sizes are in rows. Counting a small dataset as this many keeps the entries few.
-_SMALLEST = MAX_ATTEMPTS // 100
+# Sizes are in rows.
 _loaded: Cache[Attempts] = Cache(MAX_ATTEMPTS)
 
 
@@ -32,7 +31,7 @@ def save_dataset(
         packed=pack(attempts),
     )
     copy_rows(db, add(db, row).number, attempts)
-    _loaded.get(row.id, lambda: attempts, max(row.attempt_count, _SMALLEST))
+    _loaded.get(row.id, lambda: attempts, row.attempt_count)
     return as_model(Dataset, row, **row.summary)
 
 
@@ -43,7 +42,7 @@ def get_dataset(db: Session, id: str) -> Dataset:
 
 def load_attempts(db: Session, id: str) -> Attempts:
     row = fetch(db, DatasetRow, id)
-    return _loaded.get(id, lambda: unpack(row.packed), max(row.attempt_count, _SMALLEST))
+    return _loaded.get(id, lambda: unpack(row.packed), row.attempt_count)
 
 
 def delete_dataset(db: Session, id: str) -> None:

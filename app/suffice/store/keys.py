@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import any_, bindparam, select
 from sqlalchemy.orm import Session
 
 from suffice.models.access import Caller, Key, KeyRequest, NewKey
@@ -12,8 +12,8 @@ from suffice.store.records import add, as_model, fetch
 from suffice.store.tables.access import KeyRow
 from suffice.store.tables.base import now
 
-_HOLDER = select(KeyRow.id, KeyRow.name, KeyRow.role).filter_by(
-    secret_hash=bindparam("secret_hash"), revoked_at=None
+_HOLDERS = select(KeyRow.secret_hash, KeyRow.id, KeyRow.name, KeyRow.role).where(
+    KeyRow.secret_hash == any_(bindparam("hashes")), KeyRow.revoked_at.is_(None)
 )
 
 
@@ -34,6 +34,9 @@ def revoke_key(db: Session, id: str) -> Key:
     return as_model(Key, row)
 
 
-def find_caller(database: Database, secret: str) -> Caller | None:
-    row = database.glance(_HOLDER, secret_hash=hash_secret(secret))
-    return Caller(name=row.name, role=row.role, key_id=row.id) if row else None
+def find_callers(database: Database, hashes: list[str]) -> dict[str, Caller]:
+    """The holder of each key that is known and not revoked, by the key's hash."""
+    return {
+        row.secret_hash: Caller(name=row.name, role=row.role, key_id=row.id)
+        for row in database.rows(_HOLDERS, hashes=hashes)
+    }

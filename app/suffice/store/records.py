@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel
-from sqlalchemy import Select, bindparam, func, select
+from sqlalchemy import Select, any_, bindparam, func, select
 from sqlalchemy.orm import Session
 
 from suffice.errors import ConflictError, NotFoundError
@@ -52,15 +52,15 @@ class Progress(NamedTuple):
     share_done: float
 
 
-def job_state(database: Database, table: type[JobRecord], id: str) -> Progress | None:
-    """A record's status and progress, as cheaply as they can be had."""
-    row = database.glance(_state_query(table), id=id) if id.isprintable() else None
-    return Progress(row.status, row.progress) if row else None
+def progress_of(database: Database, table: type[JobRecord], ids: list[str]) -> dict[str, Progress]:
+    """Each record's status and progress, as cheaply as they can be had."""
+    rows = database.rows(_progress_query(table), ids=[id for id in ids if id.isprintable()])
+    return {id: Progress(status, share_done) for id, status, share_done in rows}
 
 
 @cache
-def _state_query(table: type[JobRecord]) -> Select[Status, float]:
-    return select(table.status, table.progress).where(table.id == bindparam("id"))
+def _progress_query(table: type[JobRecord]) -> Select[str, Status, float]:
+    return select(table.id, table.status, table.progress).where(table.id == any_(bindparam("ids")))
 
 
 def end_job(db: Session, row: JobRecord, status: Status, error: str | None = None) -> None:

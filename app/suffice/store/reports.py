@@ -13,34 +13,37 @@ from suffice.models.report import ReportResult
 from suffice.models.stored import ACTIVE, StoredReport
 from suffice.store.cache import Cache
 from suffice.store.database import Database, driver_connection
-from suffice.store.records import as_model, end_job, fetch, job_state
+from suffice.store.records import as_model, end_job, fetch
 from suffice.store.tables.reports import BlobRow, ReportRow, ShardRow
 
 # The share of a report's progress that its shards make up. The merge is the rest.
 _REPLAY_SHARE = 0.95
 # Sizes are in counts of pairs, each about six bytes.
-_SMALLEST = 1_000_000
-_opened: Cache[Report] = Cache(100 * _SMALLEST)
-_results: Cache[ReportResult] = Cache(64)
+opened: Cache[Report] = Cache(100_000_000)
 
 
 def get_report(db: Session, id: str) -> StoredReport:
-    row = fetch(db, ReportRow, id)
-    result = _result(row) if row.status == "succeeded" else None
-    return as_model(StoredReport, row, result=result)
+    return as_model(StoredReport, fetch(db, ReportRow, id))
 
 
 def open_report(database: Database, id: str) -> Report:
     """A finished report, ready for questions. It reads its counts as they are needed."""
-    # Another server may have deleted what this one still has in memory.
-    kept = _results.peek(id) if job_state(database, ReportRow, id) else None
-    result = kept or _finished_result(database, id)
+    with database.transaction() as db:
+        row = fetch(db, ReportRow, id)
+        if row.status != "succeeded":
+            wait = f"Wait for it with GET /v1/reports/{id}?wait=60."
+            remedy = wait if row.status in ACTIVE else row.error or ""
+            raise ConflictError(f"This report has no result: its status is {row.status}. {remedy}")
+        if report := opened.peek(id):
+            return report
+        result = ReportResult.model_validate(row.result)
     config = result.config
     points = len(result.policies) * len(config.thresholds_pp) * len(config.budgets_pct)
-    size = max(points * len(result.systems) ** 2, _SMALLEST)
     query = "SELECT data FROM report_blobs WHERE report_id = %s AND name = %s"
     load = partial(_read_bytes, database, query, id)
-    return _opened.get(id, lambda: Report.from_blobs(result, load), size)
+    return opened.get(
+        id, lambda: Report.from_blobs(result, load), points * len(result.systems) ** 2
+    )
 
 
 def cancel_report(db: Session, id: str) -> StoredReport:
@@ -52,8 +55,7 @@ def cancel_report(db: Session, id: str) -> StoredReport:
 
 def delete_report(db: Session, id: str) -> None:
     db.delete(fetch(db, ReportRow, id, lock=True))
-    _opened.drop(id)
-    _results.drop(id)
+    opened.drop(id)
 
 
 def reuse_result(db: Session, row: ReportRow) -> bool:
@@ -108,20 +110,6 @@ def save_result(db: Session, row: ReportRow, report: Report) -> None:
 def drop_abandoned_shards(db: Session) -> None:
     ended = select(ReportRow.id).where(ReportRow.status.not_in(ACTIVE))
     db.execute(delete(ShardRow).where(ShardRow.report_id.in_(ended)))
-
-
-def _finished_result(database: Database, id: str) -> ReportResult:
-    with database.transaction() as db:
-        row = fetch(db, ReportRow, id)
-        if row.status == "succeeded":
-            return _result(row)
-    remedy = f"Wait for it with GET /v1/reports/{id}?wait=60."
-    remedy = remedy if row.status in ACTIVE else row.error or ""
-    raise ConflictError(f"This report has no result: its status is {row.status}. {remedy}")
-
-
-def _result(row: ReportRow) -> ReportResult:
-    return _results.get(row.id, lambda: ReportResult.model_validate(row.result))
 
 
 def _read_bytes(database: Database, query: str, *keys: str | int) -> bytes:

@@ -23,9 +23,8 @@ from suffice.store.tables.base import now
 from suffice.store.tables.datasets import DatasetRow
 from suffice.store.tables.runs import RunRow
 
-# Sizes are in stored bytes. Counting a small design as this many keeps the entries few.
-_SMALLEST = 2**18
-_designs: Cache[Design] = Cache(2**27)
+# Sizes are in stored bytes.
+_designs: Cache[Design] = Cache(2**27, entries=500)
 
 
 class StoredLedger:
@@ -151,8 +150,7 @@ def _latest_version(db: Session, id: str) -> DatasetRow:
 
 
 def _open(db: Session, row: RunRow) -> LiveRun:
-    size = max(row.design_bytes, _SMALLEST)
-    design = _designs.get(row.id, lambda: Design.from_bytes(row.design), size)
+    design = _designs.get(row.id, lambda: Design.from_bytes(row.design), row.design_bytes)
     return LiveRun(design, StoredLedger(db, row.id), Progress(**row.progress))
 
 

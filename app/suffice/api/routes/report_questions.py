@@ -2,23 +2,27 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Query
+from fastapi import Depends, Query, Request
+from starlette.concurrency import run_in_threadpool
 
 from suffice.analysis.report import Report
-from suffice.api.deps import CurrentDatabase, Paging
+from suffice.api.deps import Paging
 from suffice.api.routing import allow, api_router, follows
 from suffice.models.base import Page
 from suffice.models.config import BudgetPct, Rate, Scope, ThresholdPp
 from suffice.models.report import Coverage, Holdout, Pair, PairGrid, Sensitivity, Sufficiency
 from suffice.models.stored import Statement
-from suffice.store.reports import open_report
+from suffice.store.reports import open_report, opened
 from suffice.store.tables.reports import ReportRow
 
 router = api_router("reports")
 
 
-def _finished(id: str, database: CurrentDatabase) -> Report:
-    return open_report(database, id)
+async def _finished(id: str, request: Request) -> Report:
+    # Only its progress, just read, shows that no other server has deleted what is in memory here.
+    if getattr(request.state, "progress", None) and (report := opened.peek(id)):
+        return report
+    return await run_in_threadpool(open_report, request.app.state.database, id)
 
 
 Finished = Annotated[Report, Depends(_finished)]
