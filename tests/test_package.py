@@ -4,6 +4,7 @@ import sys
 import pytest
 
 import suffice
+from suffice.models.config import ReportConfig
 
 HEAVY = {"pandas", "scipy", "fastapi", "sqlalchemy", "psycopg", "procrastinate", "httpx"}
 
@@ -26,3 +27,10 @@ def test_help_loads_nothing_heavy():
 def test_a_report_loads_no_web_or_database_code():
     code = "import suffice; suffice.report('examples/results.csv', replays=2)"
     assert loaded_by(code) == {"pandas"}
+
+
+def test_a_fields_docstring_describes_it_in_the_schema():
+    fields = ReportConfig.model_json_schema()["properties"]
+    assert fields["pairs"]["description"] == "The scopes of pairs to answer for."
+    assert fields["systems"]["description"] == "The systems to keep. By default, all."
+    assert "description" not in fields["seed"]

@@ -1,9 +1,15 @@
 """What every model shares."""
 
+import ast
+import inspect
 from collections.abc import Iterable, Mapping
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, ValidationError
+from pydantic_core import CoreSchema
 
 from suffice.errors import InputError
 
@@ -14,7 +20,21 @@ class Model(BaseModel):
     """A result. A docstring under a field becomes its description in OpenAPI."""
 
     # Building validators on first use keeps commands quick to start.
-    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(defer_build=True)
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        # `use_attribute_docstrings` would do this at import, for a tenth of every command's time.
+        schema = handler(core_schema)
+        fields = handler.resolve_ref_schema(schema).get("properties", {})
+        for model in (parent for parent in cls.__mro__ if issubclass(parent, Model)):
+            docstrings = _field_docstrings(inspect.getfile(model))
+            for name, field in fields.items():
+                if text := docstrings.get((model.__name__, name)):
+                    field.setdefault("description", text)
+        return schema
 
 
 class Options(Model):
@@ -36,11 +56,9 @@ class Options(Model):
 class Page(Model, Generic[Item]):
     """One page of a long list."""
 
-    # Pydantic would look for the docstrings where each Page[X] is written, and can fail there.
-    model_config = ConfigDict(use_attribute_docstrings=False)
-
     items: list[Item]
-    next: str | None = Field(None, description="The URL of the next page, or null on the last.")
+    next: str | None = None
+    """The URL of the next page, or null on the last."""
 
 
 def describe_errors(errors: Iterable[Mapping[str, Any]]) -> str:
@@ -53,3 +71,19 @@ def describe_errors(errors: Iterable[Mapping[str, Any]]) -> str:
             message = "unknown key; remove it or check its spelling"
         lines.append(f"{field}: {message}" if field else message)
     return "; ".join(lines)
+
+
+@cache
+def _field_docstrings(file: str) -> dict[tuple[str, str], str]:
+    """The text under each field in a source file, by class and field."""
+    found = {}
+    for owner in ast.walk(ast.parse(Path(file).read_bytes())):
+        for statements in pairwise(owner.body if isinstance(owner, ast.ClassDef) else []):
+            match owner, *statements:
+                case (
+                    ast.ClassDef(model),
+                    ast.AnnAssign(ast.Name(field)),
+                    ast.Expr(ast.Constant(str(text))),
+                ):
+                    found[model, field] = inspect.cleandoc(text)
+    return found
