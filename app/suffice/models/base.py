@@ -4,11 +4,11 @@ import ast
 import inspect
 from collections.abc import Iterable, Mapping
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, repeat
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, ValidationError
+from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, TypeAdapter, ValidationError
 from pydantic_core import CoreSchema
 
 from suffice.errors import InputError
@@ -21,6 +21,12 @@ class Model(BaseModel):
 
     # Building validators on first use keeps commands quick to start.
     model_config = ConfigDict(defer_build=True)
+
+    @classmethod
+    def from_columns(cls, **columns: Iterable[Any]) -> list[Self]:
+        """One for each row. A field that is the same in all can be `itertools.repeat(value)`."""
+        rows = zip(*columns.values(), strict=False)
+        return _list_of(cls).validate_python(map(dict, map(zip, repeat(list(columns)), rows)))
 
     @classmethod
     def __get_pydantic_json_schema__(
@@ -71,6 +77,11 @@ def describe_errors(errors: Iterable[Mapping[str, Any]]) -> str:
             message = "unknown key; remove it or check its spelling"
         lines.append(f"{field}: {message}" if field else message)
     return "; ".join(lines)
+
+
+@cache
+def _list_of(model: Any) -> TypeAdapter[list[Any]]:
+    return TypeAdapter(list[model])
 
 
 @cache

@@ -49,15 +49,13 @@ class Question:
         curves, record = self.curves, self.record
         names = (*RATE_NAMES, "unresolved_by_coverage", "worst_pair_error")
         shares = np.vstack([curves.rates, curves.unresolved_by_coverage, curves.worst_pair_error])
-        columns = {
-            "budget_pct": record.config.budgets_pct,
-            "tasks": record.revealed.tolist(),
-            "sufficient": self.sufficient.tolist(),
+        return CurvePoint.from_columns(
+            budget_pct=record.config.budgets_pct,
+            tasks=record.revealed.tolist(),
+            sufficient=self.sufficient.tolist(),
             **dict(zip(names, _rounded_or_none(shares), strict=True)),
             **record.facts.spend[self.policy],
-        }
-        rows = zip(*columns.values(), strict=True)
-        return [CurvePoint.model_validate(dict(zip(columns, row, strict=True))) for row in rows]
+        )
 
     def answer(self, scope_name: str, standard_errors: Floats | None = None) -> Answer:
         record, curves, curve, minimum = self.record, self.curves, self.curve, self.minimum

@@ -1,5 +1,7 @@
 """Which groups a budget misses."""
 
+from itertools import repeat
+
 import numpy as np
 
 from suffice.analysis.report.record import Record, coverage_name
@@ -12,18 +14,15 @@ GROUPS_SHOWN = 3
 
 def coverage_rows(record: Record, policy: int, budget: int) -> list[CoverageRow]:
     arrays, needs = record.arrays(coverage_name(policy)), _needs(record, policy)
-    return [
-        CoverageRow(
-            policy=record.facts.policies[policy].name,
-            group=group,
-            size=size,
-            budget_pct=record.config.budgets_pct[budget],
-            required=needs[budget, i],
-            mean_observed=arrays["observed"][budget, i],
-            miss_rate=arrays["missed"][budget, i],
-        )
-        for i, (group, size) in enumerate(record.facts.groups.items())
-    ]
+    return CoverageRow.from_columns(
+        policy=repeat(record.facts.policies[policy].name),
+        group=record.facts.groups.keys(),
+        size=record.facts.groups.values(),
+        budget_pct=repeat(record.config.budgets_pct[budget]),
+        required=needs[budget].tolist(),
+        mean_observed=arrays["observed"][budget].tolist(),
+        miss_rate=arrays["missed"][budget].tolist(),
+    )
 
 
 def missed_groups(record: Record, budget: int) -> list[CoverageRow]:

@@ -1,6 +1,6 @@
 """Single pairs' verdicts."""
 
-from collections.abc import Iterable
+from itertools import repeat
 from typing import get_args
 
 import numpy as np
@@ -32,45 +32,42 @@ def open_pairs(record: Record, budget: int) -> tuple[int, list[Pair]]:
     highest = np.argsort(np.maximum(row, column), kind="stable")[:PAIRS_SHOWN]
     rows, columns = ranking[row[highest]], ranking[column[highest]]
     target = record.config.targets.unresolved
-    return int(unresolved.sum()), describe_pairs(record, 0, 0, [budget], rows, columns, target)
+    return int(unresolved.sum()), describe_pairs(record, 0, 0, budget, rows, columns, target)
 
 
 def describe_pairs(
     record: Record,
     policy: int,
     threshold: int,
-    budgets: Iterable[int],
+    budgets: Ints | int,
     rows: Ints,
     columns: Ints,
     unresolved_target: float,
 ) -> list[Pair]:
+    """Many pairs at one budget, or one pair at many."""
+    budgets, rows, columns = np.broadcast_arrays(budgets, rows, columns)
     config, names, arrays = record.config, record.roster.names, record.arrays(PAIRS)
-    right, wrong, _ = record.outcomes(policy, threshold)[:, :, rows, columns].astype(int)
+    outcomes = record.outcomes(policy, threshold)
+    right, wrong, _ = outcomes[:, budgets, rows, columns].astype(int)
     truth = record.truth(threshold)[rows, columns]
-    settled = settled_from(record, right, unresolved_target)
     better, not_better = np.where(truth, right, wrong), np.where(truth, wrong, right)
-    rates = np.stack([better, not_better, config.replays - right - wrong], axis=2) / config.replays
+    rates = np.stack([better, not_better, config.replays - right - wrong]) / config.replays
     # A tie for the commonest outcome goes to the more cautious one.
-    cautious_first = get_args(Verdict)[::-1]
-    commonest = rates[..., ::-1].argmax(axis=2)
-    grid = tuple(config.budgets_pct)
-    return [
-        Pair(
-            tested=names[a],
-            baseline=names[b],
-            policy=record.facts.policies[policy].name,
-            threshold_pp=config.thresholds_pp[threshold],
-            budget_pct=grid[budget],
-            tasks=tasks_for_budgets(int(arrays["shared_tasks"][a, b]), grid)[budget],
-            difference_pp=round(100 * float(arrays["differences"][a, b]), 9),
-            full_decision="better" if truth[i] else "not_better",
-            better=rates[budget, i, 0],
-            not_better=rates[budget, i, 1],
-            unresolved=rates[budget, i, 2],
-            verdict=cautious_first[commonest[budget, i]],
-            settled_from_pct=settled[i],
-            gaps_could_change=bool(arrays["gaps_could_change"][threshold, a, b]),
-        )
-        for budget in budgets
-        for i, (a, b) in enumerate(zip(rows.tolist(), columns.tolist(), strict=True))
-    ]
+    cautious_first = np.array(get_args(Verdict)[::-1])
+    grid = np.array(config.budgets_pct)
+    totals, total = np.unique(arrays["shared_tasks"][rows, columns], return_inverse=True)
+    tasks = [tasks_for_budgets(shared, tuple(config.budgets_pct)) for shared in totals.tolist()]
+    return Pair.from_columns(
+        tested=[names[row] for row in rows.tolist()],
+        baseline=[names[column] for column in columns.tolist()],
+        policy=repeat(record.facts.policies[policy].name),
+        threshold_pp=repeat(config.thresholds_pp[threshold]),
+        budget_pct=grid[budgets].tolist(),
+        tasks=np.reshape(tasks, (-1, len(grid)))[total, budgets].tolist(),
+        difference_pp=(100 * arrays["differences"][rows, columns]).round(9).tolist(),
+        full_decision=np.where(truth, "better", "not_better").tolist(),
+        **dict(zip(get_args(Verdict), rates.tolist(), strict=True)),
+        verdict=cautious_first[rates[::-1].argmax(axis=0)].tolist(),
+        settled_from_pct=settled_from(record, outcomes[0][:, rows, columns], unresolved_target),
+        gaps_could_change=arrays["gaps_could_change"][threshold, rows, columns].tolist(),
+    )

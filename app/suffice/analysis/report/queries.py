@@ -127,7 +127,7 @@ class Report:
             self._record,
             self._policy(policy),
             self._threshold(threshold_pp),
-            [self._budget(budget_pct)],
+            self._budget(budget_pct),
             rows[row],
             columns[column],
             self._unresolved(unresolved),
@@ -147,12 +147,11 @@ class Report:
         row, column = (np.array([record.roster.position(name)]) for name in (tested, baseline))
         if not record.roster.comparable[row, column].all():
             raise InputError("Name two different systems that have a task in common.")
-        budgets = range(len(record.revealed))
         return describe_pairs(
             record,
             self._policy(policy),
             self._threshold(threshold_pp),
-            budgets,
+            np.arange(len(record.revealed)),
             row,
             column,
             self._unresolved(unresolved),
