@@ -32,12 +32,12 @@ def chromium():
 
 
 @contextmanager
-def watched_page(browser, url, **options):
-    """A page that must end with no console error, and no request that left `url`."""
+def watched_page(browser, url, expected=None, **options):
+    """A page that must end with no console error but `expected`, and no request that left `url`."""
     faults = []
 
     def check_message(message):
-        if message.type in ("error", "warning"):
+        if message.type in ("error", "warning") and not (expected and expected in message.text):
             faults.append(f"console: {message.text}")
 
     def check_request(request):

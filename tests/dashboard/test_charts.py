@@ -33,13 +33,14 @@ def test_shares_are_labelled_as_round_percentages():
 @given(st.sets(st.integers(1, 200), min_size=1))
 def test_each_cell_decodes_to_its_budget_and_to_the_shade_that_names_it(halves):
     budgets = [half / 2 for half in sorted(halves)]
-    grid = PairGrid(policy="p", threshold_pp=0, systems=[], settled_from_pct=[[*budgets, None]])
-    heat = HeatMap.of(grid, budgets)
-    *labels, never = (heat.legend[heat.shade_of[code]][1] for code in base64.b64decode(heat.cells))
+    cells = {"settled_from_pct": [[*budgets, None, None]], "unshared": [[len(budgets) + 1]]}
+    heat = HeatMap.of(PairGrid(policy="p", threshold_pp=0, systems=[], **cells), budgets)
+    codes = base64.b64decode(heat.cells)
+    *labels, never, unshared = (heat.legend[heat.shade_of[code]][1] for code in codes)
     for budget, label in zip(budgets, labels, strict=True):
         ends = [float(end) for end in label.removesuffix("%").split("–")]
         assert ends[0] <= budget <= ends[-1]
-    assert never.startswith("not by")
+    assert never.startswith("not by") and unshared == "no shared task"
     assert len({style for style, _ in heat.legend}) == len(heat.legend)
 
 

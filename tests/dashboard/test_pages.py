@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from contextlib import contextmanager
 
 import httpx
 import pandas as pd
@@ -19,7 +20,7 @@ pytestmark = needs_chromium
 KEY = "a-long-key-for-these-tests-alone-0123456789"
 MARKUP = "=1+'\"></script><img src=x id=injected>{{7*7}}"
 NAME = f"{MARKUP}{'w' * 60}-"
-SIGNED_IN = {"http_credentials": {"username": "", "password": KEY}}
+AS_ADMIN = {"Authorization": f"Bearer {KEY}"}
 
 
 @pytest.fixture(scope="module")
@@ -29,13 +30,19 @@ def http(new_database):
         settings = {"api_key": KEY, "judge_url": judge.url, "judge_model": MARKUP}
         with (
             serving(database_url=new_database(), log_level="warning", **settings) as server,
-            httpx.Client(base_url=server.url, auth=("", KEY), timeout=120) as http,
+            httpx.Client(base_url=server.url, headers=AS_ADMIN, timeout=120) as http,
         ):
             yield http
 
 
-def open_page(browser, http, **options):
-    return watched_page(browser, str(http.base_url).rstrip("/"), **SIGNED_IN, **options)
+@contextmanager
+def open_page(browser, http, key=KEY, start="/", **options):
+    with watched_page(browser, str(http.base_url).rstrip("/"), **options) as page:
+        page.goto(start)
+        page.get_by_label("API key").fill(key)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+        yield page
 
 
 @pytest.fixture(scope="module")
@@ -117,6 +124,24 @@ def test_controls_and_downloads_work_behind_the_key_and_no_cell_is_a_formula(bro
             assert any(cell.startswith(f"'{MARKUP}") for cell in cells), link
             assert not any(cell.startswith("=") for cell in cells), link
         assert "<img" not in downloaded(page, "A page to share")
+
+
+def test_signing_in_leads_to_the_page_asked_for_and_signing_out_closes_it(browser, http, paths):
+    with open_page(browser, http, start=paths["report"]) as page:
+        assert page.url.endswith(paths["report"])
+        assert page.evaluate("document.cookie") == ""
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.locator("h1")).to_have_text("Sign in")
+        page.go_back()
+        expect(page.locator("h1")).to_have_text("Sign in")
+
+
+def test_an_open_page_says_when_its_key_is_revoked(browser, http, paths):
+    key = http.post("/v1/keys", json={"name": MARKUP, "role": "viewer"}).json()
+    with open_page(browser, http, key["key"], paths["report"], expected="401") as page:
+        http.post(f"/v1/keys/{key['id']}/revoke").raise_for_status()
+        page.get_by_label("Unresolved: the target").fill("90")
+        expect(page.get_by_role("alert")).to_contain_text("signed out")
 
 
 def test_a_grading_filters_its_traces_and_opens_one_at_its_finding(browser, http, paths):

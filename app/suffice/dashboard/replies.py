@@ -11,6 +11,7 @@ from fastapi.responses import HTMLResponse, StreamingResponse
 from suffice.models.problem import Problem
 from suffice.render.comparing import figures
 from suffice.render.html.environment import Bundle, content_policy, create_environment
+from suffice.store.sessions import COOKIE
 
 _HERE = Path(__file__).parent
 _ONE_LINE = 200
@@ -40,8 +41,9 @@ templates.filters["as_text"] = _as_text
 
 
 def page(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
+    is_signed_in = bool(request.app.state.settings.api_key) and COOKIE in request.cookies
     text = templates.get_template(template).render(
-        path=request.url.path, user=request.state.caller, **values
+        path=request.url.path, user=request.state.caller, is_signed_in=is_signed_in, **values
     )
     # A trace may hold a lone surrogate, which UTF-8 can't carry.
     return HTMLResponse(text.encode(errors="replace"), status, _HEADERS)
@@ -52,7 +54,8 @@ def problem_page(request: Request, api_reply: Response) -> Response:
     if _is_from_script(request):
         # The page shows the cause itself. An error status would be logged as a fault of the page.
         return Response(problem.detail, 200, {"X-Problem": str(problem.status)}, "text/plain")
-    return page(request, "problem.html", problem.status, problem=problem)
+    template = "sign_in.html" if problem.status == 401 else "problem.html"
+    return page(request, template, problem.status, problem=problem)
 
 
 def go_to(request: Request, path: str) -> Response:

@@ -2,6 +2,14 @@
 
 const FROM_SCRIPT = { "X-Requested-With": "suffice" };
 const UNREACHABLE = "The server didn’t answer. Check that it is running, and try again.";
+const SIGNED_OUT = "You are signed out. Reload the page to sign in again.";
+
+/** What went wrong with a request, or "" if nothing did. */
+function problemWith(status, problemHeader, text) {
+  if (status === 200) return problemHeader ? text : "";
+  if (status === 401) return SIGNED_OUT;
+  return text.startsWith("{") ? JSON.parse(text).detail : UNREACHABLE;
+}
 
 function showProblem(text, box = byId("problem")) {
   box.textContent = text;
@@ -11,11 +19,9 @@ function showProblem(text, box = byId("problem")) {
 /** The page at a URL, or null if there is a problem, which is then shown. */
 async function fetchPage(url) {
   try {
-    // Browsers refuse to fetch a URL that carries the key, as a bookmark's may.
-    const plain = Object.assign(new URL(url, location), { username: "", password: "" });
-    const reply = await fetch(plain, { headers: FROM_SCRIPT });
+    const reply = await fetch(url, { headers: FROM_SCRIPT });
     const text = await reply.text();
-    const problem = !reply.ok ? UNREACHABLE : reply.headers.has("X-Problem") ? text : "";
+    const problem = problemWith(reply.status, reply.headers.get("X-Problem"), text);
     showProblem(problem);
     return problem ? null : new DOMParser().parseFromString(text, "text/html");
   } catch {

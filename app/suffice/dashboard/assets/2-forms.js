@@ -31,7 +31,8 @@ function send(form) {
     setBusy(false);
     const next = request.getResponseHeader("Location");
     if (next) return location.assign(next);
-    showProblem(request.getResponseHeader("X-Problem") ? request.responseText : UNREACHABLE, box);
+    const { status, responseText } = request;
+    showProblem(problemWith(status, request.getResponseHeader("X-Problem"), responseText), box);
     form.querySelector("details")?.setAttribute("open", "");
     box.scrollIntoView({ block: "nearest" });
   };
@@ -40,7 +41,8 @@ function send(form) {
   request.send(body);
 }
 
-on("submit", "form[method=post]", (form, event) => {
+// Signing in is left to the browser, so that it offers to remember the key.
+on("submit", "form[method=post]:not(.sign-in)", (form, event) => {
   event.preventDefault();
   if (!form.dataset.confirm || confirm(form.dataset.confirm)) send(form);
 });

@@ -4,6 +4,7 @@ const HEADER = 42;
 const LARGEST_CELL = 64;
 const ROOMY_CELL = 40;
 const ROOMY_ROW = 26;
+const WIDEST_NAME = 340;
 const LINE_HEIGHT = 14;
 const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
@@ -54,7 +55,7 @@ class HeatMap extends HTMLElement {
     const spare = Math.max(0.36 * this.room, this.room - count * ROOMY_CELL);
     // With no room for either every row or much of a name, ranks alone leave more for the cells.
     this.hasNames = spare > 160 || count * LINE_HEIGHT < this.room;
-    const wanted = this.hasNames ? Math.max(...widths, 70) + 12 : 4;
+    const wanted = this.hasNames ? Math.min(Math.max(...widths, 70) + 12, WIDEST_NAME) : 4;
     this.left = Math.ceil(Math.min(wanted + this.indent, spare));
     this.wide = Math.min((this.room - this.left) / count, LARGEST_CELL);
     this.tall = Math.min(this.wide, Math.max(ROOMY_ROW, (8 * ROOMY_ROW) / count));
@@ -78,6 +79,7 @@ class HeatMap extends HTMLElement {
       const { backgroundColor, color } = getComputedStyle(swatch);
       return { backgroundColor, color };
     });
+    const texts = [...this.budgets, "–", "n/a"];
     const gap = this.wide >= 9 ? 1 : 0;
     for (let row = this.first; row < this.end; row++) {
       for (let column = this.first, next; column < this.end; column = next) {
@@ -92,7 +94,7 @@ class HeatMap extends HTMLElement {
         pen.fillRect(x, y, right - x - gap, bottom - y - gap);
         if (this.wide < 24) continue;
         pen.fillStyle = colours[shade].color;
-        pen.fillText(this.budgets[code] ?? "–", (x + right) / 2, (y + bottom) / 2, this.wide - 4);
+        pen.fillText(texts[code], (x + right) / 2, (y + bottom) / 2, this.wide - 4);
       }
     }
   }
@@ -130,7 +132,7 @@ class HeatMap extends HTMLElement {
     return cell.every((i) => i >= this.first && i < this.end) ? cell : null;
   }
 
-  /** Mark a cell and say what it holds. True if it is a pair. */
+  /** Mark a cell and say what it holds. True if it is a pair with a detail to open. */
   select(cell) {
     this.selected = cell;
     tip.hidden = this.cursor.hidden = !cell;
@@ -140,12 +142,10 @@ class HeatMap extends HTMLElement {
     Object.assign(this.cursor.style, { left, top, width, height });
     const [tested, baseline] = cell.map((i) => `${i + 1}. ${this.names[i]} (${this.scores[i]})`);
     const code = this.code(...cell);
-    const budget = this.budgets[code];
-    const verdict = budget ? `Settled from ${budget}%` : `Not settled by ${this.budgets.at(-1)}%`;
     const { right, bottom } = this.cursor.getBoundingClientRect();
-    const text = code < 0 ? tested : `${verdict}\n${tested}\nagainst ${baseline}`;
+    const text = code < 0 ? tested : `${this.readings[code]}\n${tested}\nagainst ${baseline}`;
     showTip(text, right - 8, bottom - 10, this);
-    return code >= 0;
+    return code >= 0 && code <= this.budgets.length;
   }
 
   press(event) {
