@@ -102,3 +102,11 @@ def test_a_mistyped_folder_gives_no_empty_backup(cli, settings, tmp_path):
     assert outcome.code == 2
     assert "no database" in outcome.err
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_failed_restore_leaves_the_folder_as_it_was(cli, settings, tmp_path):
+    (tmp_path / "notes.txt").write_text("not a backup")
+    for folder in (tmp_path / "new", tmp_path):
+        outcome = cli("restore", tmp_path / "notes.txt", "--data-dir", folder)
+        assert (outcome.code, "damaged" in outcome.err) == (2, True)
+        assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]

@@ -74,6 +74,15 @@ def test_deleting_removes_every_trace_but_spares_later_versions(api, run_jobs, d
     assert count_rows(database, "datasets", "attempts", "tasks") == [0, 0, 0]
 
 
+def test_the_line_of_versions_closes_over_a_deleted_one(api, upload):
+    first = upload(table())
+    middle = add_version(api, first, table(1, prefix="a")).json()["id"]
+    last = add_version(api, middle, table(1, prefix="b")).json()["id"]
+    api.delete(f"/v1/datasets/{middle}")
+    assert api.get(f"/v1/datasets/{last}").json()["parent_id"] == first
+    assert api.get(f"/v1/datasets/{last}/diff").json()["systems_added"] == ["a0", "b0"]
+
+
 def test_many_files_are_named_by_their_folders_and_counted_against_the_task_list(api):
     def solved(*numbers):
         return json.dumps({"resolved": [f"a__b-{n}" for n in numbers], "no_logs": []})

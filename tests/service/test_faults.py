@@ -3,6 +3,7 @@
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 
 import httpx
 import pytest
@@ -10,37 +11,47 @@ import pytest
 import suffice
 from suffice.readers import Upload
 from tests.fixtures.service import process, serving
-from tests.service.processes import child_of, connect, ended, linux_only
+from tests.service.processes import alive, child_of, connect, ended, family, linux_only
 from tests.service.samples import QUICK, count_rows, post_report, table, until
 
 pytestmark = linux_only
 
 TABLE = table(systems=40, tasks=300)
+HOLDS, KILLS = 1, 2
 SLOW = {"replays": 2000, "thresholds_pp": [0]}
 
-# A worker whose shards call a hook first, to hold it in a job or to bring it down.
-HOOKED_WORKER = """
+# A worker whose shards hold it, or bring down their process, for some seeds.
+HOOKED_WORKER = f"""
 import os, signal, time
 from suffice.analysis.report import ReportReplay
 from suffice.cli.main import main
+from suffice.jobs.tasks import reports
 
-def hold(on_progress):
+def hooked(attempts, config):
+    replay = ReportReplay(attempts, config)
+    replay.run_shard = {{{HOLDS}: hold, {KILLS}: die}}.get(config.seed, replay.run_shard)
+    return replay
+
+def hold(index, on_progress):
     print("in a job", flush=True)
     while True:
         on_progress(0.5)
         time.sleep(0.01)
 
-def die(on_progress):
+def die(index, on_progress):
     os.kill(os.getpid(), signal.SIGKILL)
 
-ReportReplay.run_shard = lambda self, index, on_progress: {hook}(on_progress)
-main()
+reports.ReportReplay = hooked
+if __name__ == "__main__":
+    main()
 """
 
 
-def hooked_worker(hook, database):
-    command = (sys.executable, "-c", HOOKED_WORKER.format(hook=hook))
-    return process("worker", command=command, database_url=database.url)
+@pytest.fixture
+def hooked_worker(database, tmp_path):
+    (script := tmp_path / "worker.py").write_text(HOOKED_WORKER)
+    command = sys.executable, script
+    return partial(process, "worker", command=command, database_url=database.url, worker_threads=2)
 
 
 def undisturbed(content, config):
@@ -49,9 +60,10 @@ def undisturbed(content, config):
 
 
 @pytest.mark.parametrize(("stop", "attempts_used"), [("kill", 1), ("terminate", 0)])
-def test_a_worker_stopped_in_a_job_loses_nothing(api, database, stop, attempts_used):
-    url = post_report(api).headers["location"]
-    with hooked_worker("hold", database) as worker:
+def test_a_worker_stopped_in_a_job_loses_nothing(api, database, hooked_worker, stop, attempts_used):
+    config = QUICK | {"seed": HOLDS}
+    url = post_report(api, config=config).headers["location"]
+    with hooked_worker() as worker:
         assert worker.stdout.readline().startswith("in a job")
         getattr(worker, stop)()
         assert (worker.wait() == 0) == (stop == "terminate")
@@ -59,20 +71,27 @@ def test_a_worker_stopped_in_a_job_loses_nothing(api, database, stop, attempts_u
         query = "SELECT max(attempts + (status = 'doing')::int) FROM procrastinate_jobs"
         assert connection.execute(query).fetchone() == (attempts_used,)
     with process("worker", database_url=database.url):
-        assert ended(api, url)["result"] == undisturbed(table(), QUICK)
+        assert ended(api, url)["result"] == undisturbed(table(), config)
         assert until(lambda: count_rows(database, "procrastinate_jobs", "reports") == [0, 1])
 
 
-def test_a_job_that_kills_every_worker_fails_with_its_reason(api, database):
-    url = post_report(api, config=QUICK | {"policies": ["paper"]}).headers["location"]
-    for _ in range(3):
-        with hooked_worker("die", database) as worker:
-            assert worker.wait() == -9
-    with hooked_worker("die", database) as worker:
-        report = ended(api, url)
+def test_a_job_that_always_kills_its_process_fails_alone(api, database, hooked_worker):
+    one_shard = QUICK | {"policies": ["paper"]}
+    beside = post_report(api, config=one_shard | {"seed": HOLDS}).headers["location"]
+    with hooked_worker() as worker:
+        assert worker.stdout.readline().startswith("in a job")
+        killer = post_report(api, config=one_shard | {"seed": KILLS}).headers["location"]
+        assert worker.wait() == -9
+    with hooked_worker() as worker:
+        report = ended(api, killer)
         assert worker.poll() is None
+        assert worker.stdout.readline().startswith("in a job")
+        children = family(worker)
+    assert until(lambda: not any(map(alive, children)))
     assert report["status"] == "failed"
-    assert "cut short 3 times" in report["error"]
+    assert "crashed 3 times" in report["error"] and "memory" in report["error"]
+    with process("worker", database_url=database.url):
+        assert ended(api, beside)["status"] == "succeeded"
 
 
 def test_serve_outlasts_the_loss_of_postgres_and_of_its_worker(tmp_path):

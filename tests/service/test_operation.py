@@ -11,7 +11,7 @@ from suffice.errors import InputError
 from suffice.logs import Formatter
 from suffice.server.app import create_app
 from suffice.settings import Settings
-from suffice.store import datasets
+from suffice.store import records
 from suffice.store.database import Database
 from tests.service.samples import assert_problem, post_report
 
@@ -61,7 +61,7 @@ def test_metrics_count_the_queue_and_requests_by_route(api):
 
 
 def test_a_crash_is_logged_under_the_requests_id_and_not_shown(api, monkeypatch, caplog):
-    monkeypatch.setattr(datasets, "get_dataset", lambda db, id: 1 / 0)
+    monkeypatch.setattr(records, "read", lambda *_: 1 / 0)
     caplog.set_level(logging.INFO, "suffice")
     caplog.handler.setFormatter(Formatter(as_json=True))
     reply = api.get("/v1/datasets/x", headers={"X-Request-ID": "trace-1"})

@@ -47,6 +47,9 @@ class EvaluationForm:
         UploadFile | None, File(description="Labels to add to the traces. For annotators.")
     ] = None
     split: Annotated[str | None, Form(description="Use only the cases of this split.")] = None
+    warnings: Annotated[
+        list[str] | None, Form(description="What a client noticed, if it read the traces first.")
+    ] = None
     retention_days: Annotated[
         float | None,
         Form(gt=0, le=MAX_RETENTION_DAYS, description="Delete these traces after this long."),
@@ -98,7 +101,9 @@ class EvaluationForm:
         if self.traces:
             periods = self.retention_days, self.settings.trace_retention_days
             days = min(filter(None, periods), default=None)
-            return save_traces(self.db, self._trace_files(), subjects, days)
+            row = save_traces(self.db, self._trace_files(), subjects, days)
+            row.warnings = [*(self.warnings or ()), *row.warnings]
+            return row
         if self.retention_days:
             raise InputError("`retention_days` goes with an upload of `traces`.")
         row = fetch(self.db, TraceSetRow, str(self.trace_set_id), lock=True)

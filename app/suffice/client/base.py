@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -13,10 +13,8 @@ from pydantic_core import to_json
 from suffice.errors import InputError, SufficeError, UnavailableError
 from suffice.models.base import Page
 from suffice.models.problem import Problem
-from suffice.models.stored import ACTIVE, JobState
 
 Reply = TypeVar("Reply", bound=BaseModel)
-State = TypeVar("State", bound=JobState)
 
 RETRIED_STATUSES = (429, 502, 503, 504)
 FIRST_PAUSE_SECONDS = 0.1
@@ -30,11 +28,15 @@ class Http:
     def get(self, model: type[Reply], path: str, **params: Any) -> Reply:
         return self._parse(model, self.send("GET", path, params))
 
-    def post(self, model: type[Reply], path: str, body: Any = None, **params: Any) -> Reply:
-        """Send JSON: a model, or plain data that may hold models."""
+    def post(
+        self, model: type[Reply], path: str, body: Any = None, *, repeatable: bool = False
+    ) -> Reply:
+        """Send a model or plain data as JSON. The server keeps no receipt of a `repeatable` one."""
         content = None if body is None else _json(body)
-        headers = {"Content-Type": "application/json"}
-        return self._parse(model, self.send("POST", path, params, headers, content=content))
+        headers = {"Content-Type": "application/json"} | (
+            {"Idempotency-Key": ""} if repeatable else {}
+        )
+        return self._parse(model, self.send("POST", path, None, headers, content=content))
 
     def upload(
         self, model: type[Reply], path: str, files: list[tuple[str, Any]], **fields: Any
@@ -43,8 +45,8 @@ class Http:
         data = {k: v if isinstance(v, str) else _json(v) for k, v in _given(fields).items()}
         return self._parse(model, self.send("POST", path, files=files, data=data))
 
-    def delete(self, path: str) -> None:
-        self.send("DELETE", path)
+    def download(self, path: str, **params: Any) -> bytes:
+        return self.send("GET", path, params).content
 
     def items(self, model: type[Reply], path: str, **params: Any) -> Iterator[Reply]:
         """Every item of a paged list, fetched as it is needed."""
@@ -56,17 +58,6 @@ class Http:
             # Only its query is followed, so the key goes to no other address.
             query = httpx.URL(page.next).params
             params = {name: query.get_list(name) for name in query}
-
-    def wait(
-        self, model: type[State], path: str, on_progress: Callable[[float], None] | None = None
-    ) -> State:
-        """Background work, once it has succeeded. Any other end is an error."""
-        while (state := self.get(model, path, wait=0.5 if on_progress else 30)).status in ACTIVE:
-            if on_progress:
-                on_progress(state.progress)
-        if state.status != "succeeded":
-            raise SufficeError(f"{path} ended as {state.status}. {state.error or ''}".strip())
-        return state
 
     def send(
         self,
@@ -120,13 +111,6 @@ class Http:
                 f"{self._address} answered {response.status_code}, but not as this version of"
                 " Suffice does. Check the URL and the server's version."
             ) from None
-
-
-class Resource:
-    """One family of routes."""
-
-    def __init__(self, http: Http) -> None:
-        self._http = http
 
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:

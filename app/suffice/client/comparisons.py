@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from suffice.client.base import Resource
+from suffice.client.resources import Resource
 from suffice.models.comparison import CompareConfig, Comparison
 from suffice.models.prices import PriceTable
 from suffice.models.standings import LeaderboardConfig, Standings

@@ -1,9 +1,8 @@
 """Datasets on a server."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal
 
-from suffice.client.base import Resource
+from suffice.client.resources import Deletable
 from suffice.models.stored import Dataset, DatasetVersion
 from suffice.models.summary import VersionDiff
 
@@ -12,12 +11,10 @@ if TYPE_CHECKING:
     from suffice.readers import Source
 
 
-# Inside the class, `list` is the method.
-FormFiles = list[tuple[str, Any]]
-
-
-class Datasets(Resource):
+class Datasets(Deletable[Dataset, DatasetVersion]):
     """Results are read here and only their attempts go up, so transcripts stay on this machine."""
+
+    _path, _whole, _listed, _main_filter = "/v1/datasets", Dataset, DatasetVersion, "name"
 
     def create(self, results: "Attempts | Source", name: str | None = None) -> Dataset:
         """Store a path, a DataFrame, or what `suffice.read` returned."""
@@ -27,13 +24,6 @@ class Datasets(Resource):
         """A new version, in which these systems are added or replace those of the same name."""
         path = f"/v1/datasets/{id}/versions"
         return self._http.upload(Dataset, path, self._file(results, base_id=id), name=name)
-
-    def get(self, id: str) -> Dataset:
-        return self._http.get(Dataset, f"/v1/datasets/{id}")
-
-    def list(self, name: str | None = None) -> Iterator[DatasetVersion]:
-        """Newest first."""
-        return self._http.items(DatasetVersion, "/v1/datasets", name=name)
 
     def resolve(self, id_or_name: str) -> str:
         """The id of the newest version of that name. Anything else is taken for an id."""
@@ -50,12 +40,11 @@ class Datasets(Resource):
         return unpack(self.export(id, "parquet"))
 
     def export(self, id: str, format: Literal["csv", "parquet"] = "csv") -> bytes:
-        return self._http.send("GET", f"/v1/datasets/{id}/export", {"format": format}).content
+        return self._http.download(f"/v1/datasets/{id}/export", format=format)
 
-    def delete(self, id: str) -> None:
-        self._http.delete(f"/v1/datasets/{id}")
-
-    def _file(self, results: "Attempts | Source", base_id: str | None = None) -> FormFiles:
+    def _file(
+        self, results: "Attempts | Source", base_id: str | None = None
+    ) -> list[tuple[str, Any]]:
         from suffice.attempts import Attempts
         from suffice.render.export import to_parquet
 

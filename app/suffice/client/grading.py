@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from tempfile import TemporaryFile
 from typing import Any, TypeVar
 
-from suffice.client.base import Resource
+from suffice.client.resources import Jobs, OnProgress
 from suffice.grading.read_cases import cases_for, read_cases
 from suffice.grading.read_labels import read_labels
 from suffice.grading.read_traces import TraceFiles
 from suffice.grading.records import Document, Records, read_document
-from suffice.grading.trace import Progress, to_json
+from suffice.grading.trace import to_json
 from suffice.models.cases import StoredCaseSet
 from suffice.models.grading import GradedAttempt, GradedTrace
 from suffice.models.rules import RuleSet
@@ -27,22 +27,22 @@ from suffice.models.stored_grading import (
 Job = TypeVar("Job", bound=EvaluationState)
 
 
-class Grading(Resource):
+class _Calibrations(Jobs[StoredCalibration, CalibrationState]):
+    _path, _whole, _listed = "/v1/calibrations", StoredCalibration, CalibrationState
+
+
+class Grading(Jobs[StoredGrading, GradingState]):
     """Inputs are those of `suffice.grade`, or else the `case_set_id` and `trace_set_id` of
     stored ones. Any other field of the route's form can be given by name."""
+
+    _path, _whole, _listed = "/v1/gradings", StoredGrading, GradingState
 
     def create(
         self, cases: Records | None = None, traces: Records | None = None, **fields: Any
     ) -> StoredGrading:
         return self._start(StoredGrading, "/v1/gradings", cases, traces, **fields)
 
-    def get(self, id: str) -> StoredGrading:
-        return self._http.get(StoredGrading, f"/v1/gradings/{id}")
-
-    def wait(self, id: str, on_progress: Progress | None = None) -> StoredGrading:
-        return self._http.wait(StoredGrading, f"/v1/gradings/{id}", on_progress)
-
-    def result(self, id: str, on_progress: Progress | None = None) -> ServedGradingResult:
+    def result(self, id: str, on_progress: OnProgress = None) -> ServedGradingResult:
         """Wait for a grading, and fetch all its attempts."""
         done = self.wait(id, on_progress)
         ids = done.model_dump(include={"id", "dataset_id", "trace_set_id"})
@@ -56,27 +56,17 @@ class Grading(Resource):
     def trace(self, id: str, position: int) -> GradedTrace:
         return self._http.get(GradedTrace, f"/v1/gradings/{id}/traces/{position}")
 
-    def list(self, **filters: Any) -> Iterator[GradingState]:
-        """Newest first. Filters: `dataset_id` and `trace_set_id`."""
-        return self._http.items(GradingState, "/v1/gradings", **filters)
-
-    def cancel(self, id: str) -> StoredGrading:
-        return self._http.post(StoredGrading, f"/v1/gradings/{id}/cancel")
-
-    def delete(self, id: str) -> None:
-        self._http.delete(f"/v1/gradings/{id}")
-
     def calibrate(
         self, cases: Records | None = None, traces: Records | None = None, **fields: Any
     ) -> StoredCalibration:
         return self._start(StoredCalibration, "/v1/calibrations", cases, traces, **fields)
 
-    def calibration(self, id: str, on_progress: Progress | None = None) -> StoredCalibration:
+    def calibration(self, id: str, on_progress: OnProgress = None) -> StoredCalibration:
         """A calibration, once it has succeeded."""
-        return self._http.wait(StoredCalibration, f"/v1/calibrations/{id}", on_progress)
+        return _Calibrations(self._http).wait(id, on_progress)
 
     def calibrations(self) -> Iterator[CalibrationState]:
-        return self._http.items(CalibrationState, "/v1/calibrations")
+        return _Calibrations(self._http).list()
 
     def add_cases(self, cases: Records, name: str | None = None) -> StoredCaseSet:
         files = [_part("file", read_cases(cases).lines)]
@@ -87,7 +77,7 @@ class Grading(Resource):
         return self._http.upload(LabelCount, path, [_labels_part("file", labels)])
 
     def delete_traces(self, trace_set_id: str) -> None:
-        self._http.delete(f"/v1/trace-sets/{trace_set_id}")
+        self._http.send("DELETE", f"/v1/trace-sets/{trace_set_id}")
 
     def _start(
         self,
@@ -114,6 +104,7 @@ class Grading(Resource):
                     lines.writelines(to_json(trace) + b"\n" for trace in local(lambda done: None))
                 packed.flush()
                 files.append(("traces", ("traces.jsonl.gz", packed)))
+                files += [("warnings", (None, warning)) for warning in local.warnings]
             return self._http.upload(model, path, files, **fields)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from suffice.client.base import Resource
+from suffice.client.resources import Resource
 from suffice.models.plans import PartialVerdict, Plan, PlanConfig, VerdictRequest
 
 

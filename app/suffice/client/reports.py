@@ -1,18 +1,20 @@
 """Budget reports on a server."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from suffice.client.base import Resource
+from suffice.client.resources import Jobs
 from suffice.models.config import ReportConfig
 from suffice.models.report import Coverage, Holdout, Pair, PairGrid, Sensitivity, Sufficiency
-from suffice.models.stored import ReportState, Statement, Status, StoredReport
+from suffice.models.stored import ReportState, Statement, StoredReport
 
 _PAIRS_A_PAGE = 5000
 
 
-class Reports(Resource):
+class Reports(Jobs[StoredReport, ReportState]):
     """The `query` of each question holds the parameters of its route."""
+
+    _path, _whole, _listed = "/v1/reports", StoredReport, ReportState
 
     def create(
         self, dataset_id: str, config: ReportConfig | Mapping[str, Any] | None = None
@@ -20,32 +22,14 @@ class Reports(Resource):
         path = f"/v1/datasets/{dataset_id}/reports"
         return self._http.post(StoredReport, path, ReportConfig.parse(config))
 
-    def get(self, id: str) -> StoredReport:
-        return self._http.get(StoredReport, f"/v1/reports/{id}")
-
-    def wait(self, id: str, on_progress: Callable[[float], None] | None = None) -> StoredReport:
-        """The report with its result. If it fails or is cancelled, this raises."""
-        return self._http.wait(StoredReport, f"/v1/reports/{id}", on_progress)
-
-    def list(
-        self, dataset_id: str | None = None, status: Status | None = None
-    ) -> Iterator[ReportState]:
-        return self._http.items(ReportState, "/v1/reports", dataset_id=dataset_id, status=status)
-
-    def cancel(self, id: str) -> StoredReport:
-        return self._http.post(StoredReport, f"/v1/reports/{id}/cancel")
-
-    def delete(self, id: str) -> None:
-        self._http.delete(f"/v1/reports/{id}")
-
     def page(self, id: str) -> bytes:
         """The report as one self-contained HTML page."""
-        return self._http.send("GET", f"/reports/{id}/report.html").content
+        return self._http.download(f"/reports/{id}/report.html")
 
     def pairs(self, id: str, **query: Any) -> Iterator[Pair]:
         return self._http.items(Pair, f"/v1/reports/{id}/pairs", **{"limit": _PAIRS_A_PAGE} | query)
 
-    def pair_curve(self, id: str, tested: str, baseline: str, **query: Any) -> Sequence[Pair]:
+    def pair_curve(self, id: str, tested: str, baseline: str, **query: Any) -> list[Pair]:
         path = f"/v1/reports/{id}/pairs/curve"
         return [*self._http.items(Pair, path, tested=tested, baseline=baseline, **query)]
 

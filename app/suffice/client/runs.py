@@ -1,11 +1,12 @@
 """Live runs and backtests on a server."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from suffice.client.base import Http, Resource
-from suffice.models.backtest import Backtest, BacktestConfig, StoredBacktest
+from suffice.client.base import Http
+from suffice.client.resources import Deletable, Jobs, OnProgress
+from suffice.models.backtest import Backtest, BacktestConfig, BacktestState, StoredBacktest
 from suffice.models.contest import TaskInfo, TaskResult
 from suffice.models.runs import Claim, ClaimRequest, NewRun, ResultBatch, Run
 from suffice.models.stored import Dataset
@@ -35,15 +36,9 @@ class RemoteRun:
 
     def post(self, results: Iterable[TaskResult | Mapping[str, Any]]) -> Run:
         body = ResultBatch.parse({"results": list(results)})
-        path = f"{self._path}/results"
-        if any(result.score is None and result.attempt is None for result in body.results):
-            return self._http.post(Run, path, body)
-        # These count once however often they arrive, so the server need keep no receipt.
-        headers = {"Content-Type": "application/json", "Idempotency-Key": ""}
-        content = body.model_dump_json(exclude_none=True)
-        return Run.model_validate_json(
-            self._http.send("POST", path, None, headers, content=content).content
-        )
+        # A scored or numbered attempt counts once, however often it arrives.
+        repeatable = all(r.score is not None or r.attempt is not None for r in body.results)
+        return self._http.post(Run, f"{self._path}/results", body, repeatable=repeatable)
 
     def claim(self, count: int = 1, **options: Any) -> Claim:
         """Lease the first tasks that nobody holds. The options are those of `ClaimRequest`."""
@@ -52,21 +47,27 @@ class RemoteRun:
 
     def export(self) -> bytes:
         """The results so far, as CSV."""
-        return self._http.send("GET", f"{self._path}/export").content
+        return self._http.download(f"{self._path}/export")
 
     def add_to_dataset(self) -> Dataset:
         """Save a complete run as a new version of its dataset."""
         return self._http.post(Dataset, f"{self._path}/dataset")
 
     def delete(self) -> None:
-        self._http.delete(self._path)
+        self._http.send("DELETE", self._path)
 
     @property
     def _path(self) -> str:
         return f"/v1/runs/{self.id}"
 
 
-class Runs(Resource):
+class _Backtests(Jobs[StoredBacktest, BacktestState]):
+    _path, _whole, _listed = "/v1/backtests", StoredBacktest, BacktestState
+
+
+class Runs(Deletable[Run, Run]):
+    _path, _whole, _listed = "/v1/runs", Run, Run
+
     def create(self, dataset_id: str, system: str = "candidate", **config: Any) -> RemoteRun:
         """Start a live run. The keywords are those of `RunConfig`."""
         body = NewRun.parse({"dataset_id": dataset_id, "system": system, **config})
@@ -76,25 +77,10 @@ class Runs(Resource):
         """Join a run that has been started."""
         return RemoteRun(self._http, id)
 
-    def get(self, id: str) -> Run:
-        return self.open(id).get()
-
-    def list(
-        self, dataset_id: str | None = None, system: str | None = None, status: str | None = None
-    ) -> Iterator[Run]:
-        """Newest first."""
-        filters = {"dataset_id": dataset_id, "system": system, "status": status}
-        return self._http.items(Run, "/v1/runs", **filters)
-
-    def delete(self, id: str) -> None:
-        self.open(id).delete()
-
-    def backtest(
-        self, dataset_id: str, on_progress: Callable[[float], None] | None = None, **config: Any
-    ) -> Backtest:
+    def backtest(self, dataset_id: str, on_progress: OnProgress = None, **config: Any) -> Backtest:
         """Queue a backtest and wait for it. The keywords are those of `BacktestConfig`."""
         path = f"/v1/datasets/{dataset_id}/backtests"
         queued = self._http.post(StoredBacktest, path, BacktestConfig.parse(config))
-        result = self._http.wait(StoredBacktest, f"/v1/backtests/{queued.id}", on_progress).result
+        result = _Backtests(self._http).wait(queued.id, on_progress).result
         assert result is not None
         return result

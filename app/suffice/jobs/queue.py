@@ -1,9 +1,10 @@
 """Defining background tasks, and queueing them in the caller's transaction."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from procrastinate import App, SyncPsycopgConnector
 from sqlalchemy import func, select
@@ -13,12 +14,12 @@ from suffice.errors import BusyError, NotFoundError
 from suffice.models.stored import ACTIVE
 from suffice.settings import Settings
 from suffice.store.database import Database, driver_connection
-from suffice.store.records import AnyRecord, fetch
+from suffice.store.records import add, fetch
 from suffice.store.tables.base import JobRecord
 from suffice.words import count
 
 Queue = Literal["compute", "network"]
-Chore = Callable[[Session, Settings], None]
+AnyJob = TypeVar("AnyJob", bound=JobRecord)
 
 PROGRESS_SECONDS = 0.25
 _ADMISSION_LOCK = 0x5AFF1CF
@@ -36,26 +37,28 @@ class Interrupted(Exception):
 
 
 @dataclass
-class Job:
+class Job(Generic[AnyJob]):
     """One run of a task. It may be run again after a fault, so its writes must bear repeating."""
 
     id: str
     """The record that it works on."""
-    table: type[JobRecord]
+    table: type[AnyJob]
     database: Database
     settings: Settings
     stopping: Callable[[], bool]
     _reported: float = field(default_factory=time.monotonic)
 
-    def lock(self, db: Session, table: type[AnyRecord]) -> AnyRecord:
-        """The job's record, locked. If nobody wants it any more, the job ends here."""
-        try:
-            row = fetch(db, table, self.id, lock=True)
-        except NotFoundError:
-            raise Unwanted from None
-        if isinstance(row, JobRecord) and row.status not in ACTIVE:
-            raise Unwanted
-        return row
+    @contextmanager
+    def locked(self) -> Iterator[tuple[Session, AnyJob]]:
+        """A transaction, and the job's record. If nobody wants it any more, the job ends here."""
+        with self.database.transaction() as db:
+            try:
+                row = fetch(db, self.table, self.id, lock=True)
+            except NotFoundError:
+                raise Unwanted from None
+            if row.status not in ACTIVE:
+                raise Unwanted
+            yield db, row
 
     def due(self) -> bool:
         """Whether it is time to record progress. Call it often: it is where a job can stop."""
@@ -68,8 +71,7 @@ class Job:
 
     def progress(self, fraction: float) -> None:
         if self.due():
-            with self.database.transaction() as db:
-                row = self.lock(db, self.table)
+            with self.locked() as (_, row):
                 row.progress = max(row.progress, fraction)
 
 
@@ -83,6 +85,13 @@ class Task:
     def name(self) -> str:
         return self.run.__name__
 
+    def submit(self, db: Session, settings: Settings, row: AnyJob) -> AnyJob:
+        """Add a record, and queue the one job that fills it in."""
+        add(db, row)
+        admit(db, settings, self.table)
+        self.enqueue(db, row.id)
+        return row
+
     def enqueue(self, db: Session, id: str, *, priority: int = 0, **arguments: Any) -> None:
         """Queue a job on a record. It exists only if the transaction commits."""
         _sender.configure_task(
@@ -91,7 +100,6 @@ class Task:
 
 
 TASKS: dict[str, Task] = {}
-CHORES: list[Chore] = []
 
 
 def admit(db: Session, settings: Settings, table: type[JobRecord]) -> None:
@@ -116,9 +124,3 @@ def task(table: type[JobRecord], queue: Queue = "compute") -> Callable[[Callable
         return TASKS[function.__name__]
 
     return register
-
-
-def chore(function: Chore) -> Chore:
-    """Have each worker call `function(db, settings)` when it starts, and then every minute."""
-    CHORES.append(function)
-    return function

@@ -16,7 +16,8 @@ from threadpoolctl import threadpool_limits
 from suffice.discovery import modules_of
 from suffice.jobs import tasks
 from suffice.jobs.attempt import runner
-from suffice.jobs.queue import CHORES, TASKS
+from suffice.jobs.chores import run_chores
+from suffice.jobs.queue import TASKS
 from suffice.jobs.status import HOLD_LOCK, REQUEUE_STALLED
 from suffice.settings import Settings
 from suffice.store.database import Database
@@ -66,15 +67,6 @@ async def drain(database: Database, settings: Settings) -> None:
     async with _app(database, settings).open_async() as app:
         run_chores(database, settings)
         await app.run_worker_async(wait=False, install_signal_handlers=False, delete_jobs="always")
-
-
-def run_chores(database: Database, settings: Settings) -> None:
-    for chore in CHORES:
-        try:
-            with database.transaction() as db:
-                chore(db, settings)
-        except Exception:
-            log.exception("chore failed", extra={"chore": chore.__name__})
 
 
 def _app(database: Database, settings: Settings) -> App:

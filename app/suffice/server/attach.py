@@ -26,7 +26,7 @@ def attach(settings: Settings, *, create: bool = False) -> Iterator[Database]:
                 f"There is no database in {settings.data_dir}. Give the server's --data-dir, or"
                 " set SUFFICE_DATABASE_URL."
             )
-        url = url or stack.enter_context(embedded_postgres(settings.data_dir)).url
+        url = url or stack.enter_context(embedded_postgres(settings.data_dir, tentative=True)).url
         database = stack.enter_context(closing(Database(url)))
         database.check()
         yield database

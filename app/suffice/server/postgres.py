@@ -39,16 +39,26 @@ class Postgres:
 
 
 @contextmanager
-def embedded_postgres(data_dir: Path) -> Iterator[Postgres]:
-    """Run Postgres on a data folder, which is made if need be."""
+def embedded_postgres(data_dir: Path, *, tentative: bool = False) -> Iterator[Postgres]:
+    """Run Postgres on a data folder, which is made if need be.
+
+    If the block fails, a `tentative` start removes the database that it made. (A start that
+    itself fails leaves its log.)
+    """
     with ExitStack() as stack:
         try:
-            postgres = _start(data_dir.absolute(), stack)
+            had_folder = data_dir.exists()
+            lock = _claim(data_dir, stack)
+            is_new = not has_database(data_dir)
+            undo = stack.enter_context(ExitStack())
+            postgres = _start(data_dir.absolute(), lock, stack)
         except OSError as error:
             raise UnavailableError(
                 f"The database can't start in {data_dir}: {error}. Choose another --data-dir, or"
                 " set SUFFICE_DATABASE_URL."
             ) from None
+        if tentative and is_new:
+            undo.enter_context(_removed_on_failure(data_dir, had_folder))
         yield postgres
 
 
@@ -64,10 +74,20 @@ def running_url(data_dir: Path) -> str | None:
     return None
 
 
-def _start(data_dir: Path, stack: ExitStack) -> Postgres:
-    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    _refuse_foreign_files(data_dir)
-    lock = _hold_lock(data_dir, stack)
+@contextmanager
+def _removed_on_failure(data_dir: Path, had_folder: bool) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        shutil.rmtree(data_dir / "postgres")
+        for name in ("postgres.log", "socket", LOCK):
+            (data_dir / name).unlink(missing_ok=True)
+        if not had_folder:
+            data_dir.rmdir()
+        raise
+
+
+def _start(data_dir: Path, lock: int, stack: ExitStack) -> Postgres:
     runtime = _runtime_folder(data_dir, stack)
     binaries = _reachable_binaries(runtime)
     _hand_over(runtime)
@@ -120,13 +140,6 @@ def _failure(log_path: Path) -> UnavailableError:
     return UnavailableError(f"The embedded Postgres did not start; see {log_path}. {cause}")
 
 
-def _refuse_foreign_files(data_dir: Path) -> None:
-    """The lock file comes first, so without it these names belong to something else."""
-    taken = [*data_dir.glob("postgres*"), *data_dir.glob("socket")]
-    if taken and not (data_dir / LOCK).exists():
-        raise UnavailableError(f"{taken[0]} is not Suffice's. Choose an empty --data-dir.")
-
-
 def _try_lock(descriptor: int) -> bool:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -135,7 +148,13 @@ def _try_lock(descriptor: int) -> bool:
     return True
 
 
-def _hold_lock(data_dir: Path, stack: ExitStack) -> int:
+def _claim(data_dir: Path, stack: ExitStack) -> int:
+    """Lock the folder, and return the lock's descriptor."""
+    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # The lock file comes first, so without it these names belong to something else.
+    taken = [*data_dir.glob("postgres*"), *data_dir.glob("socket")]
+    if taken and not (data_dir / LOCK).exists():
+        raise UnavailableError(f"{taken[0]} is not Suffice's. Choose an empty --data-dir.")
     descriptor = stack.enter_context((data_dir / LOCK).open("a")).fileno()
     # The Postgres of a server that was just killed needs a moment to stop.
     deadline = time.monotonic() + LOCK_SECONDS

@@ -3,9 +3,9 @@
 from sqlalchemy.orm import Session
 
 from suffice.grading.case_set import MAX_CASES, CaseSet
-from suffice.models.cases import Case, StoredCaseSet
+from suffice.models.cases import Case
 from suffice.store.cache import Cache
-from suffice.store.records import add, as_model, fetch, newest_first
+from suffice.store.records import add, fetch, newest_first
 from suffice.store.tables.grading import CaseSetRow
 
 # Sizes are in cases.
@@ -33,7 +33,3 @@ def load_cases(db: Session, id: str, *, lock: bool = False) -> CaseSet:
         return CaseSet(map(Case.model_validate_json, row.content.splitlines()))
 
     return loaded.get(id, parse, row.summary["cases"])
-
-
-def describe(row: CaseSetRow) -> StoredCaseSet:
-    return as_model(StoredCaseSet, row, **row.summary)

@@ -10,7 +10,7 @@ from suffice.limits import MAX_ATTEMPTS
 from suffice.models.stored import Dataset
 from suffice.store.attempts import copy_rows
 from suffice.store.cache import Cache
-from suffice.store.records import add, as_model, fetch
+from suffice.store.records import add, as_model, fetch, read, remove
 from suffice.store.tables.datasets import ATTEMPTS, TASKS, DatasetRow
 
 # Sizes are in rows.
@@ -32,12 +32,11 @@ def save_dataset(
     )
     copy_rows(db, add(db, row).number, attempts)
     _loaded.get(row.id, lambda: attempts, row.attempt_count)
-    return as_model(Dataset, row, **row.summary)
+    return as_model(Dataset, row)
 
 
 def get_dataset(db: Session, id: str) -> Dataset:
-    row = fetch(db, DatasetRow, id)
-    return as_model(Dataset, row, **row.summary)
+    return read(db, Dataset, DatasetRow, id)
 
 
 def load_attempts(db: Session, id: str) -> Attempts:
@@ -50,5 +49,5 @@ def delete_dataset(db: Session, id: str) -> None:
     row = fetch(db, DatasetRow, id, lock=True)
     for table in (ATTEMPTS, TASKS):
         db.execute(delete(table).where(table.c.dataset_number == row.number))
-    db.delete(row)
+    remove(db, DatasetRow, id)
     _loaded.drop(id)

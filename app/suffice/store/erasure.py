@@ -3,7 +3,6 @@
 Datasets hold only scores, and stay. Locks are taken on cases, then traces, then jobs.
 """
 
-from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import delete, select
@@ -11,8 +10,7 @@ from sqlalchemy.orm import Session
 
 from suffice.models.stored import ACTIVE
 from suffice.store import case_sets
-from suffice.store.records import end_job, fetch
-from suffice.store.tables.base import now
+from suffice.store.records import end_job, fetch, remove
 from suffice.store.tables.grading import (
     CalibrationRow,
     CaseSetRow,
@@ -34,7 +32,7 @@ def delete_trace_set(db: Session, id: str) -> None:
     db.delete(row)
 
 
-def delete_evaluation(db: Session, table: type[EvaluationRow], id: str) -> None:
+def delete_evaluation(table: type[EvaluationRow], db: Session, id: str) -> None:
     """Remove a job, and the traces and unnamed cases that no other job uses."""
     cases = fetch(db, CaseSetRow, fetch(db, table, id).case_set_id, lock=True)
     _delete_job(db, fetch(db, table, id))
@@ -43,19 +41,11 @@ def delete_evaluation(db: Session, table: type[EvaluationRow], id: str) -> None:
 
 
 def delete_case_set(db: Session, id: str) -> None:
-    row = fetch(db, CaseSetRow, id, lock=True)
+    fetch(db, CaseSetRow, id, lock=True)
     for job in _jobs(db, lock=False, case_set_id=id):
         _delete_job(db, job)
-    db.delete(row)
+    remove(db, CaseSetRow, id)
     case_sets.loaded.drop(id)
-
-
-def delete_expired(db: Session, retention_days: float | None) -> None:
-    due = TraceSetRow.expires_at <= now()
-    if retention_days is not None:
-        due |= TraceSetRow.created_at <= now() - timedelta(retention_days)
-    for id in db.scalars(select(TraceSetRow.id).where(due).with_for_update(skip_locked=True)).all():
-        delete_trace_set(db, id)
 
 
 def _delete_job(db: Session, job: EvaluationRow) -> None:

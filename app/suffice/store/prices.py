@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from suffice.errors import ConflictError, InputError
 from suffice.models.prices import PriceTable
 from suffice.models.standings import StatisticsOptions
-from suffice.store.records import fetch
+from suffice.store.records import as_model, read
 from suffice.store.tables.gates import PriceTableRow
 
 Config = TypeVar("Config", bound=StatisticsOptions)
@@ -18,15 +18,7 @@ def save_prices(db: Session, table: PriceTable) -> None:
     """Saving the same table again does nothing."""
     row = {"id": table.version, "content": table.model_dump(mode="json")}
     db.execute(insert(PriceTableRow).values(row).on_conflict_do_nothing())
-    _check_same(table, get_prices(db, table.version))
-
-
-def get_prices(db: Session, version: str) -> PriceTable:
-    return as_prices(fetch(db, PriceTableRow, version))
-
-
-def as_prices(row: PriceTableRow) -> PriceTable:
-    return PriceTable.model_validate(row.content)
+    _check_same(table, read(db, PriceTable, PriceTableRow, table.version))
 
 
 def with_prices(db: Session, config: Config) -> Config:
@@ -35,12 +27,13 @@ def with_prices(db: Session, config: Config) -> Config:
     if asked is None:
         return config
     row = db.get(PriceTableRow, asked if isinstance(asked, str) else asked.version)
+    stored = as_model(PriceTable, row) if row else None
     if isinstance(asked, PriceTable):
-        _check_same(asked, as_prices(row) if row else asked)
+        _check_same(asked, stored or asked)
         return config
-    if row is None:
+    if stored is None:
         raise InputError(f"prices: no table has the version {asked!r}. POST it to /v1/prices.")
-    return config.model_copy(update={"prices": as_prices(row)})
+    return config.model_copy(update={"prices": stored})
 
 
 def _check_same(table: PriceTable, stored: PriceTable) -> None:

@@ -1,10 +1,10 @@
-"""Reading, adding and ending records of any table."""
+"""Reading, adding, ending and removing records of any table."""
 
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel
-from sqlalchemy import Select, any_, bindparam, func, select
+from sqlalchemy import Select, any_, bindparam, func, select, update
 from sqlalchemy.orm import Session
 
 from suffice.errors import ConflictError, NotFoundError
@@ -42,9 +42,25 @@ def newest_first(table: type[AnyRecord], **filters: Any) -> Select[AnyRecord]:
 
 
 def as_model(model: type[AnyModel], row: Record, **fields: Any) -> AnyModel:
-    """A model with the given fields, and the record's columns of the same name for the rest."""
-    wanted = (model.model_fields.keys() & row.__table__.columns.keys()) - fields.keys()
-    return model.model_validate({name: getattr(row, name) for name in wanted} | fields)
+    """A model with the given fields, then the record's columns, and then its details."""
+    columns = model.model_fields.keys() & row.__table__.columns.keys()
+    fields |= {name: getattr(row, name) for name in columns}
+    if row.details and model.model_fields.keys() - fields.keys():
+        fields = getattr(row, row.details) | fields
+    return model.model_validate(fields)
+
+
+def read(db: Session, model: type[AnyModel], table: type[Record], id: str) -> AnyModel:
+    return as_model(model, fetch(db, table, id))
+
+
+def remove(db: Session, table: type[Record], id: str) -> None:
+    """Delete a record, and by cascade what was stored on it. Any work on it stops."""
+    row = fetch(db, table, id, lock=True)
+    if hasattr(row, "parent_id"):
+        # The line of versions closes over the gap.
+        db.execute(update(table).filter_by(parent_id=id).values(parent_id=row.parent_id))
+    db.delete(row)
 
 
 class Progress(NamedTuple):
@@ -71,3 +87,11 @@ def end_job(db: Session, row: JobRecord, status: Status, error: str | None = Non
     if status == "succeeded":
         row.progress = 1
     db.execute(select(func.pg_notify(ENDED_CHANNEL, row.id)))
+
+
+def cancel(db: Session, table: type[JobRecord], id: str) -> JobRecord:
+    """Stop a record's work. Asking again changes nothing."""
+    row = fetch(db, table, id, lock=True)
+    if row.status != "cancelled":
+        end_job(db, row, "cancelled")
+    return row

@@ -10,20 +10,16 @@ from sqlalchemy.orm import Session
 from suffice.analysis.report import Report
 from suffice.errors import ConflictError, NotFoundError
 from suffice.models.report import ReportResult
-from suffice.models.stored import ACTIVE, StoredReport
+from suffice.models.stored import ACTIVE
 from suffice.store.cache import Cache
 from suffice.store.database import Database, driver_connection
-from suffice.store.records import as_model, end_job, fetch
+from suffice.store.records import cancel, end_job, fetch, remove
 from suffice.store.tables.reports import BlobRow, ReportRow, ShardRow
 
 # The share of a report's progress that its shards make up. The merge is the rest.
 _REPLAY_SHARE = 0.95
 # Sizes are in counts of pairs, each about six bytes.
 opened: Cache[Report] = Cache(100_000_000)
-
-
-def get_report(db: Session, id: str) -> StoredReport:
-    return as_model(StoredReport, fetch(db, ReportRow, id))
 
 
 def open_report(database: Database, id: str) -> Report:
@@ -46,16 +42,12 @@ def open_report(database: Database, id: str) -> Report:
     )
 
 
-def cancel_report(db: Session, id: str) -> StoredReport:
-    row = fetch(db, ReportRow, id, lock=True)
-    if row.status != "cancelled":
-        end_job(db, row, "cancelled")
-    return as_model(StoredReport, row, result=None)
+def cancel_report(db: Session, id: str) -> None:  # SHIM
+    cancel(db, ReportRow, id)
 
 
-def delete_report(db: Session, id: str) -> None:
-    db.delete(fetch(db, ReportRow, id, lock=True))
-    opened.drop(id)
+def delete_report(db: Session, id: str) -> None:  # SHIM
+    remove(db, ReportRow, id)
 
 
 def reuse_result(db: Session, row: ReportRow) -> bool:
@@ -105,11 +97,6 @@ def save_result(db: Session, row: ReportRow, report: Report) -> None:
     row.result = report.result.model_dump(mode="json")
     end_job(db, row, "succeeded")
     db.execute(delete(ShardRow).filter_by(report_id=row.id))
-
-
-def drop_abandoned_shards(db: Session) -> None:
-    ended = select(ReportRow.id).where(ReportRow.status.not_in(ACTIVE))
-    db.execute(delete(ShardRow).where(ShardRow.report_id.in_(ended)))
 
 
 def _read_bytes(database: Database, query: str, *keys: str | int) -> bytes:

@@ -12,8 +12,8 @@ from suffice.analysis.live import Design, Entry, LiveRun, Progress
 from suffice.analysis.versions import add_systems
 from suffice.attempts import Attempts
 from suffice.errors import ConflictError
-from suffice.models.contest import TaskInfo, TaskResult
-from suffice.models.runs import Claim, ClaimRequest, NewRun, Run, RunConfig
+from suffice.models.contest import TaskResult
+from suffice.models.runs import NewRun, Run, RunConfig
 from suffice.models.stored import Dataset
 from suffice.store.cache import Cache
 from suffice.store.database import driver_connection
@@ -101,16 +101,8 @@ def post_results(db: Session, id: str, results: list[TaskResult]) -> Run:
     return _as_stored(run, row)
 
 
-def claim_tasks(db: Session, id: str, request: ClaimRequest) -> Claim:
-    return _open(db, fetch(db, RunRow, id, lock=True)).claim(**request.model_dump())
-
-
-def remaining_tasks(db: Session, id: str, offset: int, limit: int) -> list[TaskInfo]:
-    return _open(db, fetch(db, RunRow, id)).remaining(offset, limit)
-
-
-def run_attempts(db: Session, id: str) -> Attempts:
-    return _open(db, fetch(db, RunRow, id)).attempts()
+def open_run(db: Session, id: str, *, lock: bool = False) -> LiveRun:
+    return _open(db, fetch(db, RunRow, id, lock=lock))
 
 
 def add_to_dataset(db: Session, id: str) -> Dataset:
@@ -134,11 +126,6 @@ def add_to_dataset(db: Session, id: str) -> Dataset:
     dataset = save_dataset(db, added, parent.name, parent.id)
     row.added_dataset_id = dataset.id
     return dataset
-
-
-def delete_run(db: Session, id: str) -> None:
-    db.delete(fetch(db, RunRow, id, lock=True))
-    _designs.drop(id)
 
 
 def _latest_version(db: Session, id: str) -> DatasetRow:

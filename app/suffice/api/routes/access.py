@@ -4,15 +4,19 @@ from functools import partial
 
 from fastapi import Response
 
+from suffice.api.collection import Collection
 from suffice.api.deps import CurrentCaller, Db, Paging
 from suffice.api.routing import allow, api_router
 from suffice.models.access import AuditEntry, Caller, Key, KeyRequest, NewKey
 from suffice.models.base import Page
 from suffice.store import keys
-from suffice.store.records import as_model, fetch, newest_first
+from suffice.store.records import as_model, newest_first
 from suffice.store.tables.access import AuditRow, KeyRow
 
 router = api_router("access")
+stored = Collection(router, "/keys", KeyRow, Key)
+stored.add_list(Key, "admin")
+stored.add_get("admin")
 
 
 @router.get("/me")
@@ -29,18 +33,6 @@ def create_key(request: KeyRequest, db: Db, response: Response) -> NewKey:
     key = keys.create_key(db, request)
     response.headers.update({"Cache-Control": "no-store", "Location": f"/v1/keys/{key.id}"})
     return key
-
-
-@router.get("/keys")
-@allow("admin")
-def list_keys(db: Db, paging: Paging) -> Page[Key]:
-    return paging.query(db, newest_first(KeyRow), partial(as_model, Key))
-
-
-@router.get("/keys/{id}")
-@allow("admin")
-def get_key(id: str, db: Db) -> Key:
-    return as_model(Key, fetch(db, KeyRow, id))
 
 
 @router.post("/keys/{id}/revoke")

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import Form, Response, UploadFile
 
+from suffice.api.collection import Collection
 from suffice.api.deps import CurrentCaller, Db, Paging
 from suffice.api.routing import allow, api_router
 from suffice.api.uploads import as_upload
@@ -14,10 +15,16 @@ from suffice.models.cases import Case, Name, StoredCaseSet
 from suffice.models.rules import RuleSet
 from suffice.store import case_sets, erasure
 from suffice.store.gradings import may_see_sensitive
-from suffice.store.records import fetch, newest_first
 from suffice.store.tables.grading import CaseSetRow
 
 router = api_router("grading")
+stored = Collection(router, "/case-sets", CaseSetRow, StoredCaseSet)
+stored.add_list(StoredCaseSet, name=Name)
+stored.add_get()
+stored.add_delete(
+    "Remove this version, with the gradings and calibrations that use it. Datasets stay.",
+    erasure.delete_case_set,
+)
 
 
 @router.post("/case-sets", status_code=201)
@@ -28,22 +35,7 @@ def create_case_set(
     """Store cases as the next version of a name, and check them for leakage."""
     cases = read_cases([as_upload(part, "file") for part in file])
     Subjects(cases, RuleSet())  # This refuses a bad rule in a case.
-    row = case_sets.save_case_set(db, cases, name)
-    response.headers["Location"] = f"/v1/case-sets/{row.id}"
-    return case_sets.describe(row)
-
-
-@router.get("/case-sets")
-@allow("viewer")
-def list_case_sets(db: Db, paging: Paging, name: Name | None = None) -> Page[StoredCaseSet]:
-    """Every version, or those of one name, newest first."""
-    return paging.query(db, newest_first(CaseSetRow, name=name), case_sets.describe)
-
-
-@router.get("/case-sets/{id}")
-@allow("viewer")
-def get_case_set(id: str, db: Db) -> StoredCaseSet:
-    return case_sets.describe(fetch(db, CaseSetRow, id))
+    return stored.created(response, case_sets.save_case_set(db, cases, name))
 
 
 @router.get("/case-sets/{id}/cases")
@@ -55,10 +47,3 @@ def list_cases(
     everything = may_see_sensitive(caller)
     cases = [case for case in case_sets.load_cases(db, id).cases if split in (None, case.split)]
     return paging.of([case for case in cases if everything or not case.sensitive])
-
-
-@router.delete("/case-sets/{id}", status_code=204)
-@allow("runner")
-def delete_case_set(id: str, db: Db) -> None:
-    """Remove this version, with the gradings and calibrations that use it. Datasets stay."""
-    erasure.delete_case_set(db, id)

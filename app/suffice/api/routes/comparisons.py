@@ -3,19 +3,20 @@
 from fastapi import Depends, Response
 
 from suffice.analysis import comparing
-from suffice.api.deps import Db, Paging
+from suffice.api.collection import Collection
+from suffice.api.deps import Db
 from suffice.api.routing import allow, api_router
-from suffice.models.base import Page
 from suffice.models.comparison import CompareConfig, Comparison
 from suffice.models.prices import PriceTable
 from suffice.models.standings import LeaderboardConfig, Standings
 from suffice.render.comparing.files import audit_markdown
 from suffice.store import prices
 from suffice.store.datasets import load_attempts
-from suffice.store.records import newest_first
+from suffice.store.records import read
 from suffice.store.tables.gates import PriceTableRow
 
 router = api_router("comparisons")
+Collection(router, "/prices", PriceTableRow, PriceTable).add_list(PriceTable)
 
 
 class Markdown(Response):
@@ -61,14 +62,7 @@ def create_price_table(table: PriceTable, db: Db, response: Response) -> PriceTa
     return table
 
 
-@router.get("/prices")
-@allow("viewer")
-def list_price_tables(db: Db, paging: Paging) -> Page[PriceTable]:
-    """Newest first."""
-    return paging.query(db, newest_first(PriceTableRow), prices.as_prices)
-
-
 @router.get("/prices/{version}")
 @allow("viewer")
 def get_price_table(version: str, db: Db) -> PriceTable:
-    return prices.get_prices(db, version)
+    return read(db, PriceTable, PriceTableRow, version)

@@ -1,24 +1,30 @@
 """Datasets and their versions."""
 
-from functools import partial
 from typing import Literal
 
 from fastapi import Response
 
 from suffice.analysis.versions import add_systems, diff_versions
-from suffice.api.deps import Db, Paging
+from suffice.api.collection import Collection
+from suffice.api.deps import Db
 from suffice.api.routing import allow, api_router
 from suffice.api.uploads import Results
 from suffice.errors import ConflictError
-from suffice.models.base import Page
 from suffice.models.stored import Dataset, DatasetVersion
 from suffice.models.summary import VersionDiff
 from suffice.render.export import to_csv, to_parquet
 from suffice.store import datasets
-from suffice.store.records import as_model, fetch, newest_first
+from suffice.store.records import fetch
 from suffice.store.tables.datasets import DatasetRow
 
 router = api_router("datasets")
+stored = Collection(router, "/datasets", DatasetRow, Dataset)
+stored.add_list(DatasetVersion, name=str)
+stored.add_get()
+stored.add_delete(
+    "Remove this version with its reports and runs. Other versions, and gates, stay.",
+    datasets.delete_dataset,
+)
 
 _EXPORTS = {"csv": (to_csv, "text/csv"), "parquet": (to_parquet, "application/vnd.apache.parquet")}
 
@@ -43,19 +49,6 @@ def create_version(id: str, upload: Results, db: Db, response: Response) -> Data
     return dataset
 
 
-@router.get("/datasets")
-@allow("viewer")
-def list_datasets(db: Db, paging: Paging, name: str | None = None) -> Page[DatasetVersion]:
-    """Every version, or those of one name, newest first."""
-    return paging.query(db, newest_first(DatasetRow, name=name), partial(as_model, DatasetVersion))
-
-
-@router.get("/datasets/{id}")
-@allow("viewer")
-def get_dataset(id: str, db: Db) -> Dataset:
-    return datasets.get_dataset(db, id)
-
-
 @router.get("/datasets/{id}/diff")
 @allow("viewer")
 def diff_dataset(id: str, db: Db, against: str | None = None) -> VersionDiff:
@@ -78,10 +71,3 @@ def export_dataset(id: str, db: Db, format: Literal["csv", "parquet"] = "csv") -
     content = write(datasets.load_attempts(db, id))
     headers = {"Content-Disposition": f'attachment; filename="{id}.{format}"'}
     return Response(content, headers=headers, media_type=media_type)
-
-
-@router.delete("/datasets/{id}", status_code=204)
-@allow("runner")
-def delete_dataset(id: str, db: Db) -> None:
-    """Remove this version with its reports and runs. Other versions, and gates, stay."""
-    datasets.delete_dataset(db, id)

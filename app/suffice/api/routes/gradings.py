@@ -6,11 +6,10 @@ from typing import Annotated
 
 from fastapi import Form, Path, Query, Response
 
+from suffice.api.collection import Collection
 from suffice.api.deps import CurrentCaller, Db, Paging
 from suffice.api.evaluation_form import Evaluation
 from suffice.api.routing import allow, api_router
-from suffice.api.waiting import waits_for
-from suffice.jobs.queue import admit
 from suffice.jobs.tasks.grading import grade_by_rules, grade_with_judge
 from suffice.models.base import Page
 from suffice.models.cases import Name
@@ -18,10 +17,18 @@ from suffice.models.grading import GradedAttempt, GradedTrace
 from suffice.models.stored import MAX_NAME_LENGTH
 from suffice.models.stored_grading import GradingState, StoredGrading
 from suffice.store import erasure, gradings
-from suffice.store.records import add, as_model, end_job, fetch, newest_first
+from suffice.store.records import as_model, fetch
 from suffice.store.tables.grading import GradingRow
 
 router = api_router("grading")
+stored = Collection(router, "/gradings", GradingRow, StoredGrading)
+stored.add_list(GradingState, dataset_id=Name, trace_set_id=Name)
+stored.add_get()
+stored.add_cancel("runner")
+stored.add_delete(
+    "Remove it, and the traces and unnamed cases that no other job uses. Its dataset stays.",
+    partial(erasure.delete_evaluation, GradingRow),
+)
 
 
 @router.post("/gradings", status_code=202)
@@ -44,25 +51,12 @@ def create_grading(
     if not name and (previous := gradings.previous_grading(db, columns["trace_set_id"])):
         name = previous.name
     name = (name or "traces")[:MAX_NAME_LENGTH]
-    row = add(db, GradingRow(**columns, name=name, use_labels=use_labels or bool(form.labels)))
-    admit(db, form.settings, GradingRow)
-    (grade_with_judge if "judge" in row.rules else grade_by_rules).enqueue(db, row.id)
-    response.headers["Location"] = f"/v1/gradings/{row.id}"
-    return as_model(StoredGrading, row)
+    row = GradingRow(**columns, name=name, use_labels=use_labels or bool(form.labels))
+    grade = grade_with_judge if "judge" in row.rules else grade_by_rules
+    return stored.created(response, grade.submit(db, form.settings, row))
 
 
-@router.get("/gradings")
-@allow("viewer")
-def list_gradings(
-    db: Db, paging: Paging, dataset_id: Name | None = None, trace_set_id: Name | None = None
-) -> Page[GradingState]:
-    rows = newest_first(GradingRow, dataset_id=dataset_id, trace_set_id=trace_set_id)
-    return paging.query(db, rows, partial(as_model, GradingState))
-
-
-@router.get("/gradings/{id}", dependencies=[waits_for(GradingRow)])
-@allow("viewer")
-def get_grading(id: str, db: Db) -> StoredGrading:
+def get_grading(id: str, db: Db) -> StoredGrading:  # SHIM
     return as_model(StoredGrading, fetch(db, GradingRow, id))
 
 
@@ -91,18 +85,3 @@ def get_graded_trace(
 ) -> GradedTrace:
     """One trace, step by step with its findings. A sensitive one is for auditors and admins."""
     return gradings.load_graded_trace(db, id, position, caller)
-
-
-@router.post("/gradings/{id}/cancel")
-@allow("runner")
-def cancel_grading(id: str, db: Db) -> StoredGrading:
-    row = fetch(db, GradingRow, id, lock=True)
-    end_job(db, row, "cancelled")
-    return as_model(StoredGrading, row)
-
-
-@router.delete("/gradings/{id}", status_code=204)
-@allow("runner")
-def delete_grading(id: str, db: Db) -> None:
-    """Remove it, and the traces and unnamed cases that no other job uses. Its dataset stays."""
-    erasure.delete_evaluation(db, GradingRow, id)

@@ -1,24 +1,26 @@
 """Asking for a budget report, and following it."""
 
-from functools import partial
 from typing import Annotated
 
 from fastapi import Form, Response
 
-from suffice.api.deps import CurrentSettings, Db, Paging
+from suffice.api.collection import Collection
+from suffice.api.deps import CurrentSettings, Db
 from suffice.api.routing import allow, api_router, follows
 from suffice.api.uploads import Results, TextOrFile, parse_field
 from suffice.api.waiting import waits_for
 from suffice.jobs.tasks.reports import submit_report
-from suffice.models.base import Page
 from suffice.models.config import ReportConfig
 from suffice.models.stored import ReportState, Status, StoredReport
-from suffice.store import reports
 from suffice.store.datasets import save_dataset
-from suffice.store.records import as_model, newest_first
+from suffice.store.records import read
 from suffice.store.tables.reports import ReportRow
 
 router = api_router("reports")
+stored = Collection(router, "/reports", ReportRow, StoredReport)
+stored.add_list(ReportState, dataset_id=str, status=Status)
+stored.add_cancel("runner")
+stored.add_delete("Remove a report, stopping it if need be. Its dataset stays.")
 
 
 @router.post("/reports", status_code=202)
@@ -46,37 +48,11 @@ def create_dataset_report(
     config: ReportConfig | None = None,
 ) -> StoredReport:
     """Queue a report on a stored dataset. One that repeats a finished report succeeds at once."""
-    row = submit_report(db, settings, id, config or ReportConfig())
-    response.headers["Location"] = f"/v1/reports/{row.id}"
-    return reports.get_report(db, row.id)
-
-
-@router.get("/reports")
-@allow("viewer")
-def list_reports(
-    db: Db, paging: Paging, dataset_id: str | None = None, status: Status | None = None
-) -> Page[ReportState]:
-    """Reports without their results, newest first."""
-    rows = newest_first(ReportRow, dataset_id=dataset_id, status=status)
-    return paging.query(db, rows, partial(as_model, ReportState))
+    return stored.created(response, submit_report(db, settings, id, config or ReportConfig()))
 
 
 @router.get("/reports/{id}", dependencies=[waits_for(ReportRow)])
 @allow("viewer")
 @follows(ReportRow)
 def get_report(id: str, db: Db) -> StoredReport:
-    return reports.get_report(db, id)
-
-
-@router.post("/reports/{id}/cancel")
-@allow("runner")
-def cancel_report(id: str, db: Db) -> StoredReport:
-    """Stop a queued or running report."""
-    return reports.cancel_report(db, id)
-
-
-@router.delete("/reports/{id}", status_code=204)
-@allow("runner")
-def delete_report(id: str, db: Db) -> None:
-    """Remove a report, stopping it if need be. Its dataset stays."""
-    reports.delete_report(db, id)
+    return read(db, StoredReport, ReportRow, id)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from fastapi import Response
 
+from suffice.api.collection import Collection
 from suffice.api.deps import Db, Paging
 from suffice.api.routing import allow, api_router
 from suffice.models.base import Page
@@ -17,6 +18,7 @@ from suffice.store.records import newest_first
 from suffice.store.tables.runs import RunRow
 
 router = api_router("runs")
+Collection(router, "/runs", RunRow, Run).add_delete("Remove a run, with its results.")
 
 
 @router.post("/runs", status_code=201)
@@ -52,14 +54,14 @@ def get_run(id: str, db: Db) -> Run:
 @allow("viewer")
 def list_run_tasks(id: str, db: Db, paging: Paging) -> Page[TaskInfo]:
     """Every task without a result, in order, for a harness that needs its list at the start."""
-    return paging.page(runs.remaining_tasks(db, id, paging.offset, paging.limit + 1))
+    return paging.page(runs.open_run(db, id).remaining(paging.offset, paging.limit + 1))
 
 
 @router.post("/runs/{id}/claims")
 @allow("runner")
 def claim_tasks(id: str, db: Db, body: ClaimRequest | None = None) -> Claim:
     """Lease the next tasks, so that two runners don't pay for one. Results need no claim."""
-    return runs.claim_tasks(db, id, body or ClaimRequest())
+    return runs.open_run(db, id, lock=True).claim(**dict(body or ClaimRequest()))
 
 
 @router.post("/runs/{id}/results")
@@ -75,7 +77,7 @@ def post_results(id: str, body: ResultBatch, db: Db) -> Run:
 @allow("viewer")
 def export_run(id: str, db: Db) -> Response:
     """The results so far, as a plain table."""
-    content = to_csv(runs.run_attempts(db, id))
+    content = to_csv(runs.open_run(db, id).attempts())
     headers = {"Content-Disposition": f'attachment; filename="run-{id}.csv"'}
     return Response(content, headers=headers, media_type="text/csv")
 
@@ -87,9 +89,3 @@ def add_run_to_dataset(id: str, db: Db, response: Response) -> Dataset:
     dataset = runs.add_to_dataset(db, id)
     response.headers["Location"] = f"/v1/datasets/{dataset.id}"
     return dataset
-
-
-@router.delete("/runs/{id}", status_code=204)
-@allow("runner")
-def delete_run(id: str, db: Db) -> None:
-    runs.delete_run(db, id)

@@ -1,10 +1,9 @@
 """Stored traces and their labels."""
 
-from functools import partial
-
 from fastapi import UploadFile
 from fastapi.responses import StreamingResponse
 
+from suffice.api.collection import Collection
 from suffice.api.deps import CurrentCaller, CurrentDatabase, Db, Paging
 from suffice.api.routing import allow, api_router
 from suffice.api.uploads import as_upload
@@ -13,25 +12,20 @@ from suffice.models.base import Page
 from suffice.models.calibration import Label
 from suffice.models.stored_grading import LabelCount, TraceSet
 from suffice.store import erasure, labels
-from suffice.store.records import as_model, fetch, newest_first
+from suffice.store.records import fetch
 from suffice.store.tables.grading import TraceSetRow
 from suffice.store.traces import exported_traces
 
 router = api_router("grading")
+stored = Collection(router, "/trace-sets", TraceSetRow, TraceSet)
+stored.add_list(TraceSet)
+stored.add_get()
+stored.add_delete(
+    "Remove the traces, with their labels, their findings and the judge's replies.",
+    erasure.delete_trace_set,
+)
 
 JSON_LINES = "application/jsonl"
-
-
-@router.get("/trace-sets")
-@allow("viewer")
-def list_trace_sets(db: Db, paging: Paging) -> Page[TraceSet]:
-    return paging.query(db, newest_first(TraceSetRow), partial(as_model, TraceSet))
-
-
-@router.get("/trace-sets/{id}")
-@allow("viewer")
-def get_trace_set(id: str, db: Db) -> TraceSet:
-    return as_model(TraceSet, fetch(db, TraceSetRow, id))
 
 
 @router.get(
@@ -45,13 +39,6 @@ def export_traces(id: str, db: Db, database: CurrentDatabase) -> StreamingRespon
     lines = exported_traces(database, fetch(db, TraceSetRow, id))
     headers = {"Content-Disposition": f'attachment; filename="{id}.jsonl"'}
     return StreamingResponse(lines, headers=headers, media_type=JSON_LINES)
-
-
-@router.delete("/trace-sets/{id}", status_code=204)
-@allow("runner")
-def delete_trace_set(id: str, db: Db) -> None:
-    """Remove the traces, with their labels, their findings and the judge's replies."""
-    erasure.delete_trace_set(db, id)
 
 
 @router.post("/trace-sets/{id}/labels")

@@ -9,12 +9,10 @@ from suffice.store.tables.runs import BacktestRow
 
 
 @task(BacktestRow)
-def run_backtest(job: Job) -> None:
-    with job.database.transaction() as db:
-        row = job.lock(db, BacktestRow)
+def run_backtest(job: Job[BacktestRow]) -> None:
+    with job.locked() as (db, row):
         attempts, config = load_attempts(db, row.dataset_id), BacktestConfig.parse(row.config)
     result = Backtester(attempts, config).run(job.progress)
-    with job.database.transaction() as db:
-        row = job.lock(db, BacktestRow)
+    with job.locked() as (db, row):
         row.result = result.model_dump(mode="json")
         end_job(db, row, "succeeded")

@@ -1,8 +1,6 @@
-"""Grading stored traces, calibrating a judge on them, and deleting them when they expire."""
+"""Grading stored traces, and calibrating a judge on them."""
 
 from dataclasses import dataclass
-
-from sqlalchemy.orm import Session
 
 from suffice.analysis.calibration import calibrate_judge
 from suffice.analysis.grading import grade_traces
@@ -10,18 +8,16 @@ from suffice.grading.judge.judge import Judge
 from suffice.grading.judge.settings import JudgeSettings
 from suffice.grading.subjects import Subjects
 from suffice.grading.trace import TraceStream
-from suffice.jobs.queue import Job, chore, task
+from suffice.jobs.queue import Job, task
 from suffice.models.calibration import Label
 from suffice.models.rules import RuleSet
-from suffice.settings import Settings
 from suffice.store import gradings
 from suffice.store.case_sets import load_cases
 from suffice.store.datasets import save_dataset
-from suffice.store.erasure import delete_expired
 from suffice.store.judge_replies import StoredReplies
 from suffice.store.labels import load_labels
 from suffice.store.records import end_job, fetch
-from suffice.store.tables.grading import CalibrationRow, EvaluationRow, GradingRow, TraceSetRow
+from suffice.store.tables.grading import CalibrationRow, GradingRow, TraceSetRow
 from suffice.store.traces import stored_traces
 
 
@@ -34,19 +30,15 @@ class _Inputs:
     warnings: list[str]
 
 
-@task(GradingRow)
-def grade_by_rules(job: Job) -> None:
-    _grade(job)
-
-
 @task(GradingRow, queue="network")
-def grade_with_judge(job: Job) -> None:
+def grade_with_judge(job: Job[GradingRow]) -> None:
     """The same work, on the queue for jobs that mostly wait."""
-    _grade(job)
+    grade_by_rules.run(job)
 
 
-def _grade(job: Job) -> None:
-    inputs = _load(job, GradingRow)
+@task(GradingRow)
+def grade_by_rules(job: Job[GradingRow]) -> None:
+    inputs = _load(job)
     with job.database.transaction() as db:
         judge = inputs.judge
         calibration = gradings.latest_calibration(db, judge.version) if judge else None
@@ -60,8 +52,7 @@ def _grade(job: Job) -> None:
         on_progress=job.progress,
     )
     attempts, summary = graded.attempts, graded.summary
-    with job.database.transaction() as db:
-        row = job.lock(db, GradingRow)
+    with job.locked() as (db, row):
         previous = gradings.previous_grading(db, str(row.trace_set_id))
         parent_id = previous.dataset_id if previous else None
         row.dataset_id = save_dataset(db, attempts, row.name, parent_id).id
@@ -71,26 +62,19 @@ def _grade(job: Job) -> None:
 
 
 @task(CalibrationRow, queue="network")
-def calibrate(job: Job) -> None:
-    inputs = _load(job, CalibrationRow)
+def calibrate(job: Job[CalibrationRow]) -> None:
+    inputs = _load(job)
     assert inputs.judge
     result = calibrate_judge(
         inputs.subjects, inputs.traces, inputs.labels, inputs.judge, job.progress
     )
-    with job.database.transaction() as db:
-        row = job.lock(db, CalibrationRow)
+    with job.locked() as (db, row):
         row.judge_version, row.result = result.judge_version, result.model_dump(mode="json")
         end_job(db, row, "succeeded")
 
 
-@chore
-def expire_traces(db: Session, settings: Settings) -> None:
-    delete_expired(db, settings.trace_retention_days)
-
-
-def _load(job: Job, table: type[EvaluationRow]) -> _Inputs:
-    with job.database.transaction() as db:
-        row = job.lock(db, table)
+def _load(job: Job[GradingRow] | Job[CalibrationRow]) -> _Inputs:
+    with job.locked() as (db, row):
         traces = fetch(db, TraceSetRow, str(row.trace_set_id))
         cases = load_cases(db, row.case_set_id)
         wants_labels = not isinstance(row, GradingRow) or row.use_labels

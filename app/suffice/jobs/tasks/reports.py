@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from suffice.analysis.report import ENGINE_VERSION, ReportReplay
 from suffice.attempts import Attempts
 from suffice.errors import ConflictError
-from suffice.jobs.queue import Job, admit, chore, task
+from suffice.jobs.queue import Job, admit, task
 from suffice.models.config import ReportConfig
 from suffice.settings import Settings
 from suffice.store import reports
@@ -43,10 +43,10 @@ def submit_report(
 
 
 @task(ReportRow)
-def replay_shard(job: Job, index: int) -> None:
+def replay_shard(job: Job[ReportRow], index: int) -> None:
     def record(progress: float, data: bytes | None = None) -> None:
-        with job.database.transaction() as db:
-            if reports.record_shard(db, job.lock(db, ReportRow), index, progress, data):
+        with job.locked() as (db, row):
+            if reports.record_shard(db, row, index, progress, data):
                 merge_shards.enqueue(db, job.id, priority=1)
 
     data = _replay(job).run_shard(index, lambda share: record(share) if job.due() else None)
@@ -54,7 +54,7 @@ def replay_shard(job: Job, index: int) -> None:
 
 
 @task(ReportRow)
-def merge_shards(job: Job) -> None:
+def merge_shards(job: Job[ReportRow]) -> None:
     replay = _replay(job)
 
     def shards() -> Iterator[bytes]:
@@ -63,17 +63,12 @@ def merge_shards(job: Job) -> None:
             yield data
 
     report = replay.finish(shards())
-    with job.database.transaction() as db:
-        reports.save_result(db, job.lock(db, ReportRow), report)
+    with job.locked() as (db, row):
+        reports.save_result(db, row, report)
     _replays.drop(job.id)
 
 
-@chore
-def drop_abandoned_shards(db: Session, settings: Settings) -> None:
-    reports.drop_abandoned_shards(db)
-
-
-def _replay(job: Job) -> ReportReplay:
+def _replay(job: Job[ReportRow]) -> ReportReplay:
     def prepare() -> ReportReplay:
         with job.database.transaction() as db:
             row = fetch(db, ReportRow, job.id)

@@ -33,6 +33,8 @@ class Record(Base):
     __abstract__ = True
     noun: ClassVar[str] = "record"
     """What messages call it."""
+    details: ClassVar[str | None] = None
+    """The JSON column, if any, that holds more of the record's fields."""
 
     id: Mapped[str] = mapped_column(primary_key=True, default=lambda: str(uuid.uuid4()))
     created_at: Mapped[datetime] = mapped_column(default=now)

@@ -22,6 +22,7 @@ from suffice.store.tables.base import Base, Json, Record
 class DatasetRow(Record):
     __tablename__ = "datasets"
     noun = "dataset"
+    details = "summary"
 
     number: Mapped[int] = mapped_column(BigInteger, Identity(), unique=True)
     """A short stand-in for the id, which millions of attempts repeat."""

@@ -10,6 +10,7 @@ from suffice.store.tables.base import Json, Record
 class GateRow(Record):
     __tablename__ = "gates"
     noun = "gate"
+    details = "result"
 
     dataset_id: Mapped[str] = mapped_column(index=True)
     """Not a foreign key: a decision outlives its dataset."""
@@ -25,5 +26,6 @@ class PriceTableRow(Record):
 
     __tablename__ = "price_tables"
     noun = "price table"
+    details = "content"
 
     content: Mapped[Json]

@@ -11,6 +11,7 @@ from suffice.store.tables.base import Base, JobRecord, Json, Record
 class CaseSetRow(Record):
     __tablename__ = "case_sets"
     noun = "case set"
+    details = "summary"
 
     name: Mapped[str | None] = mapped_column(index=True)
     """Null for cases that came with a job, and go with the last job that uses them."""
