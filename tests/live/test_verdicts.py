@@ -31,8 +31,8 @@ def test_a_plans_tasks_give_a_verdict_against_each_baseline():
 def test_more_tasks_are_offered_only_within_the_declared_looks():
     plan = suffice.plan(DATA, 20, looks_pct=[40], baselines=["s004"], seed=0)
 
-    def judge(tasks):
-        return suffice.verdict(DATA, scores_on(tasks, TABLE["s004"]), plan=plan)
+    def judge(tasks, **request):
+        return suffice.verdict(DATA, scores_on(tasks, TABLE["s004"]), plan=plan, **request)
 
     early, added = judge(plan.tasks[2:]), plan.looks[1].added_tasks
     assert (early.status, early.next_tasks) == ("incomplete", plan.tasks[:2])
@@ -40,7 +40,7 @@ def test_more_tasks_are_offered_only_within_the_declared_looks():
     assert (first.status, first.looks_taken, first.next_tasks) == ("extend", 1, added[5:])
     last = judge(plan.tasks + added)
     assert (last.status, last.looks_taken, last.next_tasks) == ("unresolved", 2, [])
-    (whole,) = judge(DATA.task_labels).comparisons
+    (whole,) = judge(DATA.task_labels, full_run=True).comparisons
     assert (whole.verdict, whole.basis, whole.bounds_pp) == ("not_better", "certain", (0, 0))
 
 
@@ -81,8 +81,38 @@ def test_a_list_of_solved_tasks_is_no_proof_of_a_full_run(tmp_path, names_the_un
     file = solved_list(tmp_path / "new.json", first, no_generation=untried)
     for request in ({"baselines": ["s004"]}, {"plan": plan}):
         verdict = suffice.verdict(DATA, file, **request)
-        assert (verdict.observed, verdict.comparisons[0].verdict) == (40, "unresolved")
+        assert verdict.comparisons[0].verdict == "unresolved"
         assert "160 tasks with a score of 0" in verdict.statement
+        assert suffice.verdict(DATA, file, full_run=True, **request).status == "decided"
+
+
+@pytest.mark.parametrize("ran", ["a sample", "the first tasks", "one group"])
+@pytest.mark.parametrize("given", [{}, {"plan": suffice.plan(DATA, 30, seed=0)}])
+def test_padding_with_zeros_never_makes_a_better_system_lose(ran, given):
+    chosen = {
+        "a sample": np.random.default_rng(0).random(200) < 0.4,
+        "the first tasks": np.arange(200) < 70,
+        "one group": np.arange(200) < 120,
+    }[ran]
+    padded = frame({"new": TABLE["s007"] * chosen}).drop(columns="group")
+    verdict = suffice.verdict(DATA, padded, baselines=["s005"], **given)
+    low, high = verdict.comparisons[0].bounds_pp
+    assert verdict.status == "unresolved" and "--full-run" in verdict.statement
+    assert low < 100 * (TABLE["s007"] - TABLE["s005"]).mean() < high
+
+
+def test_zeros_are_failures_where_the_results_show_that_they_were_run(cli, server, tmp_path):
+    frame(TABLE, SIZES).to_csv(history := tmp_path / "old.csv", index=False)
+    for system, columns, status in [
+        ("s007", {}, "unresolved"),
+        ("s007", {"cost": 0.5}, "decided"),
+        ("s002", {}, "decided"),  # No better system would pass so few, and all the easiest.
+    ]:
+        rows = frame({"new": TABLE[system]}, SIZES, **columns)
+        rows.to_csv(new := tmp_path / "new.csv", index=False)
+        for where in ([], ["--server", server]):
+            printed = cli("verdict", history, "--results", new, "--json", *where).out
+            assert json.loads(printed)["status"] == status
 
 
 @pytest.mark.parametrize(("solved", "expected"), [(57, "better"), (0, "not_better")])

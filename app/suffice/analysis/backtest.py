@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from suffice import words
+from suffice.analysis.baselines import in_points
 from suffice.analysis.board import build_board, system_positions
-from suffice.analysis.contest import in_points
 from suffice.attempts import Attempts
 from suffice.core.leaderboard import Flags, Floats, Leaderboard, is_better
 from suffice.core.live.betting import BettingTest

@@ -7,14 +7,15 @@ from typing import Self
 import numpy as np
 
 from suffice import words
-from suffice.analysis.contest import Contest
+from suffice.analysis.baselines import Baselines
 from suffice.attempts import Attempts
 from suffice.core.coverage import tasks_for_budget
 from suffice.core.leaderboard import Ints
 from suffice.core.orders import covering_orders
 from suffice.core.plans import covering_sizes, look_cutoffs, mend_for_gaps
 from suffice.core.rules.finite import FEWEST_TASKS
-from suffice.models.plans import Look, Plan, PlanConfig
+from suffice.errors import InputError
+from suffice.models.plans import Look, Plan, PlanConfig, PlanProof
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +28,12 @@ class Schedule:
     cutoffs: list[float]
 
     @classmethod
-    def of(cls, contest: Contest, config: PlanConfig) -> Self:
-        group_of, slack = contest.board.group_of, config.coverage_slack
+    def of(cls, baselines: Baselines, config: PlanConfig) -> Self:
+        group_of, slack = baselines.history.group_of, config.coverage_slack
         order = covering_orders(group_of, 1, np.random.default_rng(config.seed), slack)[0]
         budgets = sorted({config.budget_pct, *config.looks_pct})
         least = [tasks_for_budget(len(order), budget) for budget in budgets]
-        present = ~np.isnan(contest.scores)
+        present = ~np.isnan(baselines.scores)
         order = order[mend_for_gaps(group_of[order], present[:, order], least[-1], slack)]
         grown = covering_sizes(group_of[order], present[:, order], least, slack)
         # Two budgets that grow to one size are one look.
@@ -40,20 +41,31 @@ class Schedule:
         budgets = [budgets[grown.index(size)] for size in sizes]
         return cls(order, budgets, sizes, look_cutoffs(sizes, len(order), config.error_rate))
 
+    @classmethod
+    def redrawn(cls, baselines: Baselines, plan: PlanProof) -> Self:
+        """A plan's schedule. A list that was edited, or drawn from other tasks, earns nothing."""
+        schedule = cls.of(baselines, plan.config)
+        if plan.tasks != [baselines.tasks.ids[i] for i in schedule.order[: schedule.sizes[0]]]:
+            raise InputError(
+                "The plan's tasks are not what its seed draws from this dataset. Give the plan"
+                " unedited, with the tasks and groups that it was made from, or leave it out."
+            )
+        return schedule
+
     def looks(self) -> list[tuple[Ints, float]]:
         """Each look's tasks and cutoff."""
         return [(self.order[:n], cut) for n, cut in zip(self.sizes, self.cutoffs, strict=True)]
 
 
 def make_plan(attempts: Attempts, config: PlanConfig) -> Plan:
-    contest = Contest.of(attempts, config)
-    config = config.settled(contest.baselines)
+    baselines = Baselines.of(attempts, config)
+    config = config.settled(baselines.names)
     assert config.seed is not None
-    schedule = Schedule.of(contest, config)
+    schedule = Schedule.of(baselines, config)
     order, sizes = schedule.order, schedule.sizes
 
     def expected(measure: str, size: int) -> float | None:
-        values = contest.expected.get(measure)
+        values = baselines.expected.get(measure)
         return None if values is None else float(values[order[:size]].sum())
 
     looks = [
@@ -62,18 +74,18 @@ def make_plan(attempts: Attempts, config: PlanConfig) -> Plan:
             tasks=size,
             cutoff=cutoff,
             expected_cost=expected("cost", size),
-            added_tasks=[contest.catalog.ids[i] for i in order[before:size]],
+            added_tasks=[baselines.tasks.ids[i] for i in order[before:size]],
         )
         for budget, size, cutoff, before in zip(
             schedule.budgets_pct, sizes, schedule.cutoffs, [sizes[0], *sizes], strict=False
         )
     ]
-    details = contest.catalog.details(order[: sizes[0]].tolist(), contest.expected.get("cost"))
+    details = baselines.tasks.details(order[: sizes[0]].tolist(), baselines.expected.get("cost"))
     counts = Counter(detail.group for detail in details)
     return Plan(
         statement=_statement(config, looks, len(order), expected("cost", len(order))),
         tasks=[detail.task for detail in details],
-        groups={group: counts[group] for group in contest.board.groups},
+        groups={group: counts[group] for group in baselines.history.groups},
         seed=config.seed,
         total_tasks=len(order),
         expected_cost=looks[0].expected_cost,

@@ -19,8 +19,8 @@ from suffice.cli.remote import DatasetFlag, ServerFlag, connect, name_for, read_
 from suffice.errors import InputError
 
 if TYPE_CHECKING:
-    from suffice.models.contest import TaskResult
     from suffice.models.runs import Run, RunConfig
+    from suffice.models.tasks import TaskResult
     from suffice.runner.start import Launcher
 
 INTERRUPTED = 130

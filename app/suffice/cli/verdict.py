@@ -40,22 +40,24 @@ def command(
     dataset: DatasetFlag = None,
 ) -> None:
     """Judge a finished partial run against each baseline."""
-    from suffice.analysis.verdict import judge_partial_run, results_of
+    from suffice.analysis.new_scores import as_results, rows_of
+    from suffice.analysis.verdict import judge_partial_run
     from suffice.models.plans import PlanProof, VerdictRequest
     from suffice.render.plans import export_tasks, render_verdict
 
     request: dict[str, Any] = {"system": system, "baselines": baseline or None}
     request |= {"plan": plan and PlanProof.read(plan), "threshold_pp": threshold_pp}
     attempts = None if server and dataset else read_here(inputs, dataset)
-    if results:
-        new = replace(inputs, paths=results).read(attempts)
-        request["system"], request["results"] = results_of(new, system)
+    new = replace(inputs, paths=results).read(attempts) if results else None
     if server:
+        if new:
+            request["system"], rows = rows_of(new, system)
+            request["results"] = as_results(rows)
         with on_server(server, inputs, dataset, attempts) as (client, dataset_id):
             verdict = client.plans.verdict(dataset_id, **request)
     else:
         assert attempts is not None
-        verdict = judge_partial_run(attempts, VerdictRequest.parse(request))
+        verdict = judge_partial_run(attempts, VerdictRequest.parse(request), new)
     if output:
         is_csv = output.suffix.lower() == ".csv"
         write_file(output, export_tasks(verdict.next_details, "csv" if is_csv else "ids", part))

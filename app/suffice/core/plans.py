@@ -1,6 +1,8 @@
 """The sizes at which a planned run is judged, and each one's share of the error rate."""
 
-from collections.abc import Sequence
+import heapq
+from collections.abc import Callable, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -23,22 +25,36 @@ def mend_for_gaps(groups: Ints, present: Flags, least: int, slack: int) -> Ints:
     if present.all():
         return np.arange(len(groups))
     rows = distinct_rows(present)
-    total, sizes = len(groups), np.array([np.bincount(groups, row) for row in rows], int)
-    # Each task's successor in its group, and each group's first task not yet taken.
-    following, heads = np.empty(total, int), np.full(sizes.shape[1], total)
-    for position in range(total - 1, -1, -1):
-        following[position], heads[groups[position]] = heads[groups[position]], position
+    demands = [_demands(groups, own, slack) for own in rows]
+    holders, counts = rows.T.tolist(), [0] * len(rows)
+    overdue = sorted({position for demand in demands for position in demand(0)})
+    taken: dict[int, None] = {}
+    in_order = (position for position in range(len(groups)) if position not in taken)
+    while overdue or len(taken) < least:
+        position = overdue[0] if overdue else next(in_order)
+        taken[position] = None
+        for row in compress(range(len(rows)), holders[position]):
+            counts[row] += 1
+            for due in demands[row](counts[row]):
+                heapq.heappush(overdue, due)
+        while overdue and overdue[0] in taken:
+            heapq.heappop(overdue)
+    return np.array([*taken, *in_order])
 
-    counts, taken = np.zeros_like(sizes), list[int]()
-    while True:
-        needs = [coverage_needs(*row, slack) for row in zip(sizes, counts.sum(axis=1), strict=True)]
-        short = (counts < needs).any(axis=0)
-        if len(taken) >= least and not short.any():
-            return np.concatenate([taken, np.setdiff1d(np.arange(total), taken)])
-        position = (heads[short] if short.any() else heads).min()
-        taken.append(position)
-        heads[groups[position]] = following[position]
-        counts[:, groups[position]] += rows[:, position]
+
+def _demands(groups: Ints, own: Flags, slack: int) -> Callable[[int], list[int]]:
+    """The positions that fall due once a baseline has some number of its tasks in the plan.
+
+    A task that it lacks falls due with its next one in that group, which can't be taken sooner.
+    """
+    by_group, sizes = np.argsort(groups, kind="stable"), np.bincount(groups, own).astype(int)
+    group, own = groups[by_group], own[by_group]
+    rank = own.cumsum() - own - (sizes.cumsum() - sizes)[group]
+    positions, rank, size = (one[rank < sizes[group]] for one in (by_group, rank, sizes[group]))
+    due = np.where(rank == 0, 0, -(-(rank + 1 + slack) * sizes.sum() // size))
+    positions = positions[np.argsort(due)]
+    starts = np.searchsorted(np.sort(due), np.arange(sizes.sum() + 2))
+    return lambda count: positions[starts[count] : starts[count + 1]].tolist()
 
 
 class _OwnTasks:

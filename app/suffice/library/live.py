@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from suffice.analysis.backtest import Backtester
-from suffice.analysis.live import Design, LiveRun
+from suffice.analysis.live import LiveRun, RunSetup
 from suffice.library.reading import Results, read
 from suffice.models.backtest import Backtest, BacktestConfig
-from suffice.models.contest import TaskResult
 from suffice.models.runs import Run, RunConfig, RunnerOptions
+from suffice.models.tasks import TaskResult
 
 
 def live(source: Results, system: str = "candidate", **config: Any) -> LiveRun:
     """Start comparing a new system with baselines. The keywords are those of `RunConfig`."""
-    return LiveRun(Design.draw(read(source), RunConfig.parse({"system": system, **config})))
+    return LiveRun(RunSetup.draw(read(source), RunConfig.parse({"system": system, **config})))
 
 
 def backtest(source: Results, **config: Any) -> Backtest:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from suffice.analysis.plans import make_plan
-from suffice.analysis.verdict import judge_partial_run, results_of
+from suffice.analysis.verdict import judge_partial_run
 from suffice.attempts import Attempts
 from suffice.library.reading import Results, read
 from suffice.models.plans import PartialVerdict, Plan, PlanConfig, PlanProof, VerdictRequest
@@ -30,14 +30,13 @@ def verdict(
 
     `results` is a mapping of tasks to scores, or anything that `read` takes; without it, `system`
     names results that are in `source`. `plan` is the plan that was run, or its JSON file. The
-    other keywords are `baselines` and `threshold_pp`.
+    other keywords are `baselines`, `threshold_pp` and `full_run`.
     """
-    attempts = read(source)
+    attempts, new = read(source), None
     if isinstance(results, Mapping):
         request["results"] = [{"task": task, "score": score} for task, score in results.items()]
     elif results is not None:
         new = results if isinstance(results, Attempts) else read_attempts(results, base=attempts)
-        system, request["results"] = results_of(new, system)
     proof = PlanProof.read(Path(plan)) if isinstance(plan, str | os.PathLike) else plan
     request |= {"plan": proof, "system": system}
-    return judge_partial_run(attempts, VerdictRequest.parse(request))
+    return judge_partial_run(attempts, VerdictRequest.parse(request), new)

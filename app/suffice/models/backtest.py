@@ -4,7 +4,7 @@ from pydantic import Field
 
 from suffice.models.base import Model
 from suffice.models.config import Rate, Seed
-from suffice.models.contest import DecisionOptions
+from suffice.models.decisions import DecisionOptions
 from suffice.models.stored import JobState
 
 

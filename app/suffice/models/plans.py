@@ -8,8 +8,8 @@ from pydantic import ConfigDict, Field, model_validator
 from suffice.errors import InputError
 from suffice.models.base import Model, Options
 from suffice.models.config import BudgetPct, Slack, ThresholdPp
-from suffice.models.contest import Baselines, ContestOptions, SystemName, TaskInfo, TaskResult
-from suffice.models.report import Verdict
+from suffice.models.decisions import BaselineNames, BaselineOptions, BaselineVerdict
+from suffice.models.tasks import SystemName, TaskInfo, TaskResult
 
 MAX_LOOKS = 20
 MAX_VERDICT_RESULTS = 1_000_000
@@ -17,7 +17,7 @@ MAX_VERDICT_RESULTS = 1_000_000
 PlanFormat = Literal["ids", "csv", "json"]
 
 
-class PlanConfig(ContestOptions):
+class PlanConfig(BaselineOptions):
     budget_pct: BudgetPct
     looks_pct: list[BudgetPct] = Field([], max_length=MAX_LOOKS)
     """Larger budgets to extend to while a verdict is open. The looks share the error rate."""
@@ -91,10 +91,12 @@ class VerdictRequest(Options):
     """Several results for one task are trials, and are averaged."""
     plan: PlanProof | None = None
     """The plan that was run. Without one, only a verdict that is certain is given."""
-    baselines: Baselines | None = None
+    baselines: BaselineNames | None = None
     """By default the plan's, or else the dataset's best."""
     threshold_pp: ThresholdPp | None = None
     """By default the plan's, or else 0."""
+    full_run: bool = False
+    """Every task was run, so a 0 is a failure even where nothing else shows that."""
 
 
 class CoverageGap(Model):
@@ -104,20 +106,10 @@ class CoverageGap(Model):
     observed: int
 
 
-class PartialComparison(Model):
-    baseline: str
-    verdict: Verdict
+class PartialComparison(BaselineVerdict):
     basis: Literal["plan", "certain"] | None
     """`plan`: the rule at a declared look. `certain`: the other tasks can't change the verdict."""
-    decided_at: int | None
-    """How many of the baseline's tasks the verdict used."""
-    tasks: int
-    """The baseline's tasks, on which the two are compared."""
     observed: int
-    difference_pp: float | None
-    """The plain mean on the tasks observed."""
-    bounds_pp: tuple[float, float]
-    """The full difference, if the other tasks all score 0, and if they all score 1."""
     coverage_gaps: list[CoverageGap]
     """The groups that fall short: at the last look taken, or else among all tasks observed."""
 

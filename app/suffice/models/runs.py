@@ -6,8 +6,9 @@ from typing import Literal
 from pydantic import Field
 
 from suffice.models.base import Model, Options
-from suffice.models.contest import ContestOptions, SystemName, TaskInfo, TaskResult
-from suffice.models.report import Saving, Verdict
+from suffice.models.decisions import BaselineOptions, BaselineVerdict
+from suffice.models.report import Saving
+from suffice.models.tasks import SystemName, TaskInfo, TaskResult
 
 NEXT_TASKS = 50
 MAX_BATCH = 10_000
@@ -16,7 +17,7 @@ MAX_CLAIM = 1_000
 Until = Literal["decided", "complete"]
 
 
-class RunConfig(ContestOptions):
+class RunConfig(BaselineOptions):
     system: SystemName = "candidate"
     """The new system's name."""
     error_rate_per: Literal["comparison", "family"] = "comparison"
@@ -72,19 +73,9 @@ class Evidence(Model):
     not_better: float
 
 
-class LiveComparison(Model):
-    baseline: str
-    verdict: Verdict
-    decided_at: int | None
-    """How many of the baseline's tasks the verdict used."""
-    tasks: int
-    """The baseline's tasks, on which the two are compared."""
+class LiveComparison(BaselineVerdict):
     used: int
-    """How many of them the test has seen."""
-    difference_pp: float | None
-    """On the tasks used. An early stop tends to overstate it."""
-    bounds_pp: tuple[float, float]
-    """The full difference, if the other tasks all score 0, and if they all score 1."""
+    """How many of the baseline's tasks the test has seen."""
     evidence: Evidence
     error_rate: float
 

@@ -9,9 +9,9 @@ from rich.text import Text
 
 from suffice import words
 from suffice.errors import InputError
-from suffice.models.contest import TaskInfo
 from suffice.models.plans import PartialVerdict, Plan, PlanFormat
 from suffice.models.report import Verdict
+from suffice.models.tasks import TaskInfo
 from suffice.render.terminal import plain, table
 
 _VERDICT_STYLES = {"better": "green", "not_better": "red", "unresolved": "yellow"}

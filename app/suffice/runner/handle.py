@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
 
-from suffice.models.contest import TaskInfo, TaskResult
 from suffice.models.runs import Claim, Run
+from suffice.models.tasks import TaskInfo, TaskResult
 
 
 class RunHandle(Protocol):

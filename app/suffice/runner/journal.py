@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from suffice.errors import InputError
-from suffice.models.contest import TaskResult
+from suffice.models.tasks import TaskResult
 
 RESULTS_FILE = "results.jsonl"
 

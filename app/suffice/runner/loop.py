@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from suffice import words
 from suffice.errors import ConflictError, InputError, SufficeError, UnavailableError
-from suffice.models.contest import TaskInfo, TaskResult
 from suffice.models.runs import MAX_BATCH, Run, RunnerOptions
+from suffice.models.tasks import TaskInfo, TaskResult
 from suffice.runner.call import TimedOut
 from suffice.runner.handle import RunHandle
 from suffice.runner.journal import Journal

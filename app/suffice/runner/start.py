@@ -32,12 +32,12 @@ class Launcher:
 
     def in_process(self, attempts: "Attempts", config: RunConfig) -> Run:
         # A runner that only talks to a server starts sooner without pandas.
-        from suffice.analysis.live import Design, LiveRun
+        from suffice.analysis.live import LiveRun, RunSetup
 
         def start(seed: int | None) -> tuple[RunHandle, int | None]:
             seeded = config if seed is None else config.model_copy(update={"seed": seed})
-            design = Design.draw(attempts, seeded)
-            return LiveRun(design), design.config.seed
+            setup = RunSetup.draw(attempts, seeded)
+            return LiveRun(setup), setup.config.seed
 
         return self._run(start, server=None, dataset=attempts.content_hash, **config.model_dump())
 

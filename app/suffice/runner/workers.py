@@ -15,7 +15,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any, Protocol
 
 from suffice.errors import InputError
-from suffice.models.contest import TaskInfo, TaskResult
+from suffice.models.tasks import TaskInfo, TaskResult
 from suffice.runner.call import TimedOut, call
 
 # How long a command has to clean up after SIGTERM.

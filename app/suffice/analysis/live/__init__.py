@@ -1,7 +1,9 @@
-"""A live run. Its rules are here; a ledger keeps its tasks, in memory or in Postgres."""
+"""A live run. Its rules are here; a store keeps its tasks, in memory or in Postgres."""
 
-from suffice.analysis.live.design import Design
-from suffice.analysis.live.ledger import Entry, Ledger, MemoryLedger, Progress
 from suffice.analysis.live.run import LiveRun
+from suffice.analysis.live.setup import RunSetup
+from suffice.analysis.live.state import Progress, TaskState
 
-__all__ = ["Design", "Entry", "Ledger", "LiveRun", "MemoryLedger", "Progress"]
+Design, Entry = RunSetup, TaskState
+
+__all__ = ["Design", "Entry", "LiveRun", "Progress", "RunSetup", "TaskState"]

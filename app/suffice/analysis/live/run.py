@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from suffice.analysis.live.design import Design
-from suffice.analysis.live.ledger import Entry, Ledger, MemoryLedger, Progress
+from suffice.analysis.live.setup import RunSetup
+from suffice.analysis.live.state import Progress, TasksInMemory, TaskState, TaskStore
 from suffice.analysis.live.view import describe
 from suffice.attempts import Attempts
 from suffice.core.leaderboard import TIE
 from suffice.errors import ConflictError, InputError, LimitError
-from suffice.models.contest import TaskInfo, TaskResult
 from suffice.models.runs import NEXT_TASKS, Claim, ClaimRequest, Run
+from suffice.models.tasks import TaskInfo, TaskResult
 
 MAX_TAGS = 100
 _NOT_KEPT = {"task", "benchmark", "score", "attempt", "system", "group"}
@@ -28,12 +28,13 @@ class LiveRun:
     """
 
     def __init__(
-        self, design: Design, ledger: Ledger | None = None, progress: Progress | None = None
+        self, setup: RunSetup, store: TaskStore | None = None, progress: Progress | None = None
     ) -> None:
-        self.design = design
+        self.setup = setup
         self.progress = progress or Progress()
-        self._ledger = ledger or MemoryLedger(design.size)
-        self._test = design.new_test.resumed(self.progress.test)
+        self.design = setup
+        self._store = store or TasksInMemory(setup.size)
+        self._test = setup.new_test.resumed(self.progress.test)
 
     @property
     def decided(self) -> bool:
@@ -41,8 +42,8 @@ class LiveRun:
 
     def remaining(self, offset: int = 0, limit: int | None = None) -> list[TaskInfo]:
         """The tasks without a result, in the order to run them."""
-        end = self.design.size if limit is None else min(self.design.size, offset + limit)
-        return self._details(self._ledger.unscored(self.progress.tested, end)[offset:])
+        end = self.setup.size if limit is None else min(self.setup.size, offset + limit)
+        return self._details(self._store.unscored(self.progress.tested, end)[offset:])
 
     def get(self) -> Run:
         return self._describe(self._upcoming())
@@ -55,51 +56,51 @@ class LiveRun:
         """Record results, in any order and any number of times. If one is refused, none is kept."""
         parsed = [TaskResult.parse(result) for result in results]
         positions = [self._position(result) for result in parsed]
-        entries = {entry.position: entry for entry in self._ledger.get(positions)}
+        states = {state.position: state for state in self._store.get(positions)}
         accepted = []
         for position, result in zip(positions, parsed, strict=True):
-            if (entry := self._apply(entries[position], result)) is not None:
-                entries[position] = entry
-                accepted.append((entry, result))
+            if (state := self._apply(states[position], result)) is not None:
+                states[position] = state
+                accepted.append((state, result))
 
         self._admit_tags([result for _, result in accepted])
-        self._ledger.put({entry.position: entry for entry, _ in accepted}.values())
+        self._store.put({state.position: state for state, _ in accepted}.values())
         self._count(accepted)
         upcoming = self._upcoming()
-        self._feed(upcoming[0].position if upcoming else self.design.size, entries)
+        self._feed(upcoming[0].position if upcoming else self.setup.size, states)
         return self._describe(upcoming)
 
     def claim(self, count: int = 1, **options: Any) -> Claim:
         """Lease the first tasks that nobody holds. The options are those of `ClaimRequest`."""
         request = ClaimRequest.parse({"count": count, **options})
-        catalog, now = self.design.catalog, datetime.now(UTC)
+        tasks, now = self.setup.tasks, datetime.now(UTC)
         until = now + timedelta(seconds=request.lease_seconds)
-        held = self._ledger.get([catalog.position(task) for task in request.renew])
+        held = self._store.get([tasks.position(task) for task in request.renew])
         renewed = until if request.lease_seconds else None
-        self._ledger.put(replace(e, claimed_until=renewed) for e in held if e.score is None)
+        self._store.put(replace(e, claimed_until=renewed) for e in held if e.score is None)
 
-        done = self.progress.observed == self.design.size
+        done = self.progress.observed == self.setup.size
         done |= self.decided and request.until == "decided"
-        free = [] if done else self._ledger.unscored(self.progress.tested, request.count, now)
-        self._ledger.put(replace(entry, claimed_until=until) for entry in free)
+        free = [] if done else self._store.unscored(self.progress.tested, request.count, now)
+        self._store.put(replace(state, claimed_until=until) for state in free)
         details = self._details(free)
-        tasks = [detail.label for detail in details]
-        return Claim(tasks=tasks, details=details, expires_at=until, done=done)
+        labels = [detail.label for detail in details]
+        return Claim(tasks=labels, details=details, expires_at=until, done=done)
 
     def attempts(self) -> Attempts:
         """The results so far, as a table that every other function takes."""
-        catalog = self.design.catalog
+        names = self.setup.tasks
         rows = [
             {
-                **(entry.result or {}),
-                "system": self.design.config.system,
-                "benchmark": catalog.benchmarks[entry.position],
-                "task": catalog.ids[entry.position],
-                "score": entry.score,
+                **(state.result or {}),
+                "system": self.setup.config.system,
+                "benchmark": names.benchmarks[state.position],
+                "task": names.ids[state.position],
+                "score": state.score,
             }
-            for entry in self._ledger.results()
+            for state in self._store.results()
         ]
-        tasks = {"benchmark": catalog.benchmarks, "task": catalog.ids, "group": catalog.groups}
+        tasks = {"benchmark": names.benchmarks, "task": names.ids, "group": names.groups}
         frame = pd.DataFrame(rows or {"system": [], "task": [], "score": []}, dtype=object)
         if "date" in frame:
             frame["date"] = pd.to_datetime(frame["date"], format="ISO8601")
@@ -107,32 +108,32 @@ class LiveRun:
 
     def _position(self, result: TaskResult) -> int:
         system = (result.model_extra or {}).get("system")
-        if system not in (None, self.design.config.system):
+        if system not in (None, self.setup.config.system):
             raise InputError(
                 f"The result for task {result.task!r} is {system!r}'s, and this run is"
-                f" {self.design.config.system!r}'s. Leave out `system`, or post to the other run."
+                f" {self.setup.config.system!r}'s. Leave out `system`, or post to the other run."
             )
-        return self.design.catalog.position(result.task, result.benchmark)
+        return self.setup.tasks.position(result.task, result.benchmark)
 
-    def _apply(self, entry: Entry, result: TaskResult) -> Entry | None:
-        """The entry after a result, or None if the result says nothing new."""
-        if entry.score is not None:
-            if result.score is not None and abs(result.score - entry.score) > TIE:
+    def _apply(self, state: TaskState, result: TaskResult) -> TaskState | None:
+        """A task's state after a result, or None if the result says nothing new."""
+        if state.score is not None:
+            if result.score is not None and abs(result.score - state.score) > TIE:
                 raise ConflictError(
-                    f"Task {result.task!r} already has the score {entry.score:g}, so it can't take"
+                    f"Task {result.task!r} already has the score {state.score:g}, so it can't take"
                     f" {result.score:g}. For several trials, post their mean once."
                 )
             return None
-        score, errors = result.score, entry.errors
+        score, errors = result.score, state.errors
         if score is None:
             errors = errors + 1 if result.attempt is None else result.attempt
-            if errors <= entry.errors:
+            if errors <= state.errors:
                 return None
-            if errors <= self.design.config.retries:
-                return Entry(entry.position, errors=errors)
+            if errors <= self.setup.config.retries:
+                return TaskState(state.position, errors=errors)
         columns = result.model_dump(mode="json", exclude=_NOT_KEPT, exclude_none=True)
         columns |= {tag: str(columns[tag]) for tag in columns.keys() & (result.model_extra or ())}
-        return Entry(entry.position, score or 0.0, errors, result=columns)
+        return TaskState(state.position, score or 0.0, errors, result=columns)
 
     def _admit_tags(self, results: list[TaskResult]) -> None:
         """Each becomes a column of the dataset, for every system."""
@@ -143,47 +144,47 @@ class LiveRun:
             )
         self.progress.tags = sorted(tags)
 
-    def _count(self, accepted: list[tuple[Entry, TaskResult]]) -> None:
+    def _count(self, accepted: list[tuple[TaskState, TaskResult]]) -> None:
         progress = self.progress
         retrying = set(progress.retrying)
-        for entry, result in accepted:
-            if entry.score is None:
-                retrying.add(entry.position)
+        for state, result in accepted:
+            if state.score is None:
+                retrying.add(state.position)
             else:
-                retrying.discard(entry.position)
+                retrying.discard(state.position)
                 progress.observed += 1
-                progress.errors_scored_zero += bool(result.error) and entry.score == 0
+                progress.errors_scored_zero += bool(result.error) and state.score == 0
         progress.retrying = sorted(retrying)
         tallies = progress.tallies()
         for measure, tally in tallies.items():
-            expected = self.design.expected.get(measure)
-            for entry, result in accepted:
-                likely = 0.0 if expected is None else float(expected[entry.position])
-                tally.add(getattr(result, measure), likely, entry.score is not None)
+            expected = self.setup.expected.get(measure)
+            for state, result in accepted:
+                likely = 0.0 if expected is None else float(expected[state.position])
+                tally.add(getattr(result, measure), likely, state.score is not None)
         progress.spending = {name: vars(tally) for name, tally in tallies.items()}
 
-    def _feed(self, end: int, at_hand: dict[int, Entry]) -> None:
+    def _feed(self, end: int, at_hand: dict[int, TaskState]) -> None:
         """Give the test the order up to its first gap. Quick tasks are not a random sample."""
-        design, start = self.design, self.progress.tested
+        setup, start = self.setup, self.progress.tested
         if end == start:
             return
-        stored = self._ledger.get([i for i in range(start, end) if i not in at_hand])
-        entries = at_hand | {entry.position: entry for entry in stored}
+        stored = self._store.get([i for i in range(start, end) if i not in at_hand])
+        states = at_hand | {state.position: state for state in stored}
         for first in range(start, end, 1024):
             steps = slice(first, min(end, first + 1024))
-            scores = np.array([[entries[i].score] for i in range(steps.start, steps.stop)])
-            census_left = np.array(design.census - first)
+            scores = np.array([[states[i].score] for i in range(steps.start, steps.stop)])
+            census_left = np.array(setup.census - first)
             self._test.advance(
-                scores, design.baselines[steps], design.predictions[steps], census_left
+                scores, setup.baselines[steps], setup.predictions[steps], census_left
             )
         self.progress.tested, self.progress.test = end, self._test.state()
 
-    def _details(self, entries: list[Entry]) -> list[TaskInfo]:
-        positions = [entry.position for entry in entries]
-        return self.design.catalog.details(positions, self.design.expected.get("cost"))
+    def _details(self, states: list[TaskState]) -> list[TaskInfo]:
+        positions = [state.position for state in states]
+        return self.setup.tasks.details(positions, self.setup.expected.get("cost"))
 
-    def _upcoming(self) -> list[Entry]:
-        return self._ledger.unscored(self.progress.tested, NEXT_TASKS)
+    def _upcoming(self) -> list[TaskState]:
+        return self._store.unscored(self.progress.tested, NEXT_TASKS)
 
-    def _describe(self, upcoming: list[Entry]) -> Run:
-        return describe(self.design, self.progress, self._test, upcoming)
+    def _describe(self, upcoming: list[TaskState]) -> Run:
+        return describe(self.setup, self.progress, self._test, upcoming)

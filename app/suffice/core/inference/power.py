@@ -28,7 +28,7 @@ def smallest_detectable(differences: Sums, confidence: float, power: float) -> F
 
 
 def tasks_to_clear(differences: Sums, floor: float, confidence: float) -> int | None:
-    """The tasks at which results like these put the pass_fail interval above `floor`, if any do."""
+    """The tasks at which results like these put the paired interval above `floor`, if any do."""
     # A search that tries many sizes in each step, since they cost no more than one.
     too_few, enough = 0, _MOST_TASKS
     while enough - too_few > 1:

@@ -147,6 +147,14 @@ class BettingTest:
         )
         return better.clip(0, 1), not_better.clip(0, 1)
 
+    def differences(self) -> tuple[Floats, Floats, Floats]:
+        """The mean on the tasks so far, and the full one if the rest all score 0, and all 1."""
+        size, mean = self.fixed["size"], self.fixed["baseline_mean"]
+        seen, total = self.totals["seen"], self.totals["score"]
+        # The baseline's running total is of its scores less their mean.
+        so_far = (total - self.totals["baseline"] - seen * mean) / np.maximum(1, seen)
+        return so_far, total / size - mean, (total + size - seen) / size - mean
+
     def _run(self, name: str, steps: Floats | Flags) -> Floats:
         """Add to a total. Row i of the result is its value before step i; the last, after all."""
         running = np.empty((len(steps) + 1, len(self.verdict)))

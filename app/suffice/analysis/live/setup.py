@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 import orjson
 
-from suffice.analysis.contest import Catalog, Contest
+from suffice.analysis.baselines import Baselines
+from suffice.analysis.task_names import TaskNames
 from suffice.attempts import Attempts
 from suffice.core.leaderboard import Floats
 from suffice.core.live.betting import BettingTest
@@ -23,11 +24,11 @@ MAX_CELLS = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class RunSetup:
     """Everything here is in the drawn order, so a task's position is its turn."""
 
     config: RunConfig
-    catalog: Catalog
+    tasks: TaskNames
     census: int
     """How many tasks at the start are there to show every group."""
     baselines: Floats
@@ -38,35 +39,35 @@ class Design:
 
     @classmethod
     def draw(cls, attempts: Attempts, config: RunConfig) -> Self:
-        tasks, baselines = len(attempts.tasks), len(config.baselines or [None])
-        if tasks > MAX_TASKS or tasks * baselines > MAX_CELLS:
+        tasks, count = len(attempts.tasks), len(config.baselines or [None])
+        if tasks > MAX_TASKS or tasks * count > MAX_CELLS:
             raise LimitError(
                 f"A live run can have {MAX_TASKS:,} tasks, and {MAX_CELLS:,} tasks × baselines."
-                f" This one has {tasks:,} × {baselines:,}."
+                f" This one has {tasks:,} × {count:,}."
             )
-        contest = Contest.of(attempts, config, config.system)
-        config = config.settled(contest.baselines)
-        rng = np.random.default_rng(config.seed)
-        (order,), (census,) = live_orders(contest.board.group_of, ~np.isnan(contest.scores), 1, rng)
-        predictor = Predictor(contest.board.scores)
-        levels = np.nanmean(contest.scores, axis=1) + config.threshold_pp / 100
+        baselines = Baselines.of(attempts, config, config.system)
+        config = config.settled(baselines.names)
+        rng, present = np.random.default_rng(config.seed), ~np.isnan(baselines.scores)
+        (order,), (census,) = live_orders(baselines.history.group_of, present, 1, rng)
+        predictor = Predictor(baselines.history.scores)
+        levels = np.nanmean(baselines.scores, axis=1) + config.threshold_pp / 100
         predictions = np.array([predictor.at_level(level) for level in levels])
         return cls(
             config,
             # The dataset's own groups, whatever `group_by` is, so that the results can join it.
-            replace(contest.catalog, groups=attempts.tasks["group"].tolist()).reordered(order),
+            replace(baselines.tasks, groups=attempts.tasks["group"].tolist()).reordered(order),
             int(census),
-            contest.scores.T[order],
+            baselines.scores.T[order],
             predictions.T[order],
-            {name: values[order] for name, values in contest.expected.items()},
+            {name: values[order] for name, values in baselines.expected.items()},
         )
 
     def to_bytes(self) -> bytes:
         """A stored run keeps its own order and predictions, whatever later versions would draw."""
-        catalog = self.catalog
+        tasks = self.tasks
         header = {
             "config": self.config.model_dump(),
-            "catalog": [catalog.labels, catalog.ids, catalog.benchmarks, catalog.groups],
+            "catalog": [tasks.labels, tasks.ids, tasks.benchmarks, tasks.groups],
             "census": self.census,
             "expected": list(self.expected),
         }
@@ -82,7 +83,7 @@ class Design:
             header = orjson.loads(arrays["header"].tobytes())
             return cls(
                 RunConfig.model_validate(header["config"]),
-                Catalog(*header["catalog"]),
+                TaskNames(*header["catalog"]),
                 header["census"],
                 arrays["baselines"],
                 arrays["predictions"],
