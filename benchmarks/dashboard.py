@@ -1,4 +1,4 @@
-"""Times the report page in Chromium, against a real server on loopback.
+"""Times the pages and the report's controls in Chromium, against a real server on loopback.
 
     python -m benchmarks.dashboard [--table FILE | --systems N]
 
@@ -15,6 +15,7 @@ from tests.dashboard.browser import chromium, watched_page
 from tests.service.samples import table
 
 ROUNDS = 20
+OTHER_ROUNDS = 3
 
 # A timer set inside a frame's callback fires once that frame is painted.
 PAINTED = "await new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
@@ -49,7 +50,8 @@ def load_ms(browser: Any, url: str, path: str) -> float:
 def main(content: bytes) -> None:
     with service() as (server, http), chromium() as browser:
         path = finished(http, content).removeprefix("/v1")
-        size = len(http.get(f"/v1{path}").json()["result"]["systems"])
+        report = http.get(f"/v1{path}").json()
+        size, dataset = len(report["result"]["systems"]), f"/datasets/{report['dataset_id']}"
         print(f"{size} systems; first ever load: {load_ms(browser, server.url, path):.0f} ms")
         print("load:", spread([load_ms(browser, server.url, path) for _ in range(ROUNDS)]))
         with watched_page(browser, server.url) as page:
@@ -57,6 +59,10 @@ def main(content: bytes) -> None:
             for name, values in CONTROLS.items():
                 changes = [[name, values[i % len(values)]] for i in range(ROUNDS)]
                 print(f"{name}:", spread([page.evaluate(CHANGE, change) for change in changes]))
+        for other in ("/", "/reports", dataset, f"{dataset}/leaderboard", f"{dataset}/compare"):
+            times = [load_ms(browser, server.url, other) for _ in range(OTHER_ROUNDS)]
+            name = other.replace(report["dataset_id"], "{id}")
+            print(f"{name}: first {times[0]:.0f} ms, then {min(times[1:]):.0f} ms")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import json
 import re
 
 import httpx
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -42,7 +43,7 @@ def test_from_an_upload_to_a_changed_target_to_a_plan(page, report):
     page.get_by_label("Choose files").set_input_files(EXAMPLE)
     expect(page.get_by_role("region", name="Systems")).to_contain_text("synthetic-yew")
     page.get_by_text("Settings", exact=True).click()
-    page.get_by_label("Replays").fill("100")
+    page.get_by_label("replays").fill("100")
     page.get_by_role("button", name="Make the report").click()
     expect(page.locator("h1")).to_have_text(report.result.summary[0])
 
@@ -94,7 +95,8 @@ def test_a_folder_keeps_its_paths_and_a_drop_adds_a_version(page, tmp_path):
     page.get_by_label("Choose a folder").set_input_files(tmp_path / "runs")
     expect(page.get_by_role("row", name="alpha 100.0%")).to_be_visible()
 
-    page.get_by_text("Add or replace systems").click()
+    page.get_by_role("link", name="Add systems").click()
+    expect(page.get_by_text("Drop their results here")).to_be_in_viewport()
     drop = """text => {
         const dataTransfer = new DataTransfer();
         dataTransfer.items.add(new File([text], "more.csv"));
@@ -132,6 +134,8 @@ def test_controls_work_by_keyboard_and_live_in_the_url(page, stored, report):
     expect(page.locator("#statement")).to_have_text(report.statement(**asked))
     expect(page.get_by_role("radio", name="5 pp")).to_be_checked()
     expect(page.get_by_role("combobox", name="Pairs")).to_have_value("top:10")
+    page.get_by_role("link", name="Reset").click()
+    expect(page.locator("#statement")).to_have_text(report.result.statement)
 
 
 def test_the_heat_map_opens_a_pair_by_keyboard_and_by_pointer(page, stored, report):
@@ -166,12 +170,23 @@ def test_a_chart_gives_its_numbers_on_hover(page, stored, report):
 def test_from_the_leaderboard_to_a_comparison_to_a_gate(page, stored):
     page.goto(f"/datasets/{stored['dataset_id']}/leaderboard")
     expect(page.get_by_role("img", name="Score against cost").locator("circle")).to_have_count(16)
-    page.get_by_role("link", name="synthetic-alder").click()
-    page.get_by_label("Baseline").select_option("synthetic-oak")
+    costs = sorted(round(one.cost_per_task, 2) for one in suffice.leaderboard(EXAMPLE).systems)
+    for order in (costs[::-1], costs):
+        page.get_by_role("button", name="Cost per task").press("Enter")
+        cells = page.get_by_role("region", name="Leaderboard").locator("td:last-child")
+        assert [float(cell.split()[-1]) for cell in cells.all_inner_texts()] == order
+
+    page.get_by_role("link", name="synthetic-oak").click()
+    page.get_by_role("link", name="Swap").click()
+    page.get_by_label("margin_pp").fill("2")
+    page.get_by_role("combobox", name="Candidate").select_option("synthetic-alder")
     expected = suffice.compare(EXAMPLE, candidate="synthetic-alder", baseline="synthetic-oak")
     expect(page.locator(".verdict")).to_have_text(expected.statement)
+    assert json.loads(downloaded(page, "JSON")) == expected.model_dump(mode="json")
     page.get_by_role("button", name="Run the gate").click()
     expect(page.locator("h1")).to_have_text("The gate failed")
+    gate = json.loads(downloaded(page, "JSON"))
+    assert (gate["candidate"], gate["config"]["margin_pp"]) == ("synthetic-alder", 2)
     assert "synthetic-oak" in downloaded(page, "Audit report")
 
 
@@ -184,6 +199,17 @@ def test_a_live_run_is_followed_to_its_verdict(page, server, stored):
     httpx.post(f"{server}/v1/runs/{run['id']}/results", json={"results": results})
     expect(page.locator("h3")).to_have_text("Against synthetic-alder better")
     expect(page.locator(".figures")).to_contain_text("Saved by stopping190 tasks")
+
+
+def test_the_heat_map_says_when_a_pair_has_no_task_in_common(browser, tmp_path):
+    table = pd.DataFrame({"system": [*"abcc"], "task": [*"xyxy"], "score": [1, 0.9, 0, 0]})
+    report = suffice.report(table, {"min_completeness": 0, "replays": 5})
+    (file := tmp_path / "report.html").write_text(report_page(report), "utf-8")
+    with watched_page(browser, tmp_path.as_uri()) as page:
+        page.goto(file.as_uri())
+        page.get_by_role("application").press("ArrowRight")
+        expect(page.locator("#tip")).to_contain_text("No task in common 1. a")
+        expect(page.locator(".shades")).to_contain_text("no shared task")
 
 
 def test_the_file_works_with_no_server(browser, report, tmp_path):

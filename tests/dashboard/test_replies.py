@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from suffice.models.reading import ReadOptions
 from suffice.store.records import end_job, fetch
 from suffice.store.tables.reports import ReportRow
 
@@ -72,6 +73,30 @@ def test_the_smallest_tables_have_every_page(api, start, run_jobs, table):
     pages += [f"{report}?pairs=within:0", f"{report}/pair?tested=a&baseline=b"]
     assert [api.get(path).status_code for path in pages] == [200] * len(pages)
     assert "Add a date column" in text_of(api.get(report))
+
+
+def test_a_budget_that_rounds_up_to_every_task_is_called_a_full_run(api, start, run_jobs):
+    report = start(TINY)
+    run_jobs()
+    text = text_of(api.get(report))
+    assert "Minimum Full run" in text and "Run every task" in text
+    assert "Download the plan" not in text and "Top 10" not in text.partition("Pairs")[0]
+    assert "All pairs: Full run" in text_of(api.get("/reports"))
+
+
+def test_the_upload_form_offers_every_read_option_as_messages_spell_it(api):
+    offered = set(re.findall(r'<input[^>]* name="(\w+)', api.get("/").text))
+    assert offered >= {*ReadOptions.model_fields, "tasks"}
+
+    def read(**fields):
+        files = {"file": ("r.csv", "who,task,points,usd\na,t1,40,3\n")}
+        return api.post("/datasets", files=files, data={"columns.system": "who"} | fields)
+
+    fields = {"columns{}": '{"score": "points", "cost": "usd"}', "names{}": '{"a": "b, c"}'}
+    for scale in ("100", "0, 100", "[0, 100]"):
+        assert "b, c 40.0% 1 0 0 1 3.00" in text_of(read(**fields, **{"scale[]": scale}))
+    for wrong in ({"names{}": "a=b"}, {"names{}": "[1]"}, {"columns": "x", "columns.task": "x"}):
+        assert read(**wrong).status_code == 422
 
 
 def test_one_system_can_be_ranked_but_not_compared(api, upload):

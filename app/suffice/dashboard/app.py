@@ -3,15 +3,15 @@
 from fastapi import FastAPI, Request, Response
 
 from suffice.api import problems
+from suffice.api.app import add_routes
 from suffice.dashboard import pages
-from suffice.dashboard.replies import problem_page
-from suffice.discovery import modules_of
+from suffice.dashboard.replies import compile_ahead, problem_page
 
 
 def mount(app: FastAPI) -> None:
-    for module in modules_of(pages):
-        app.include_router(module.router)
+    add_routes(app, pages)
     app.add_exception_handler(404, _not_found)
+    compile_ahead()
 
 
 async def _not_found(request: Request, error: Exception) -> Response:

@@ -2,8 +2,11 @@
 
 import json
 from collections.abc import Iterable
+from functools import cache, partial
 from pathlib import Path
+from threading import Thread
 from typing import Any
+from urllib.parse import urlencode
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
@@ -37,7 +40,14 @@ def _as_text(value: Any) -> str:
     return line if len(line) <= _ONE_LINE else json.dumps(value, indent=2, ensure_ascii=False)
 
 
-templates.filters["as_text"] = _as_text
+templates.filters.update(as_text=_as_text, query=partial(urlencode, doseq=True))
+
+
+@cache
+def compile_ahead() -> None:
+    """Compiling takes longer than any page does, so it is not left to the first visitor."""
+    names = sorted(templates.list_templates(), key=lambda name: "report" not in name)
+    Thread(target=lambda: list(map(templates.get_template, names)), daemon=True).start()
 
 
 def page(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:

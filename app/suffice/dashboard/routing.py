@@ -1,9 +1,9 @@
 """Pages are the API's kind of route, with the same roles and transaction, and errors as HTML."""
 
 from collections.abc import Callable, Coroutine
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from suffice.api import problems
 from suffice.api.routing import Route, api_router
@@ -27,23 +27,3 @@ def page_router() -> APIRouter:
     router = api_router("dashboard", prefix="")
     router.route_class, router.include_in_schema = PageRoute, False
     return router
-
-
-async def _form_values(request: Request) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for name, text in (await request.form()).multi_items():
-        if not isinstance(text, str) or not text.strip():
-            continue
-        *parents, key = name.removesuffix("[]").split(".")
-        node = values
-        for parent in parents:
-            if not isinstance(node.get(parent), dict):
-                node[parent] = {}
-            node = node[parent]
-        items = [item.strip() for item in text.split(",") if item.strip()]
-        node[key] = [*node.get(key, ()), *items] if name.endswith("[]") else text
-    return values
-
-
-FormValues = Annotated[dict[str, Any], Depends(_form_values)]
-"""A form as a config to parse: `a.b` nests, `a[]` splits at commas, and blanks are left out."""

@@ -6,8 +6,9 @@ from suffice.api.deps import CurrentCaller, Db
 from suffice.api.routes.comparisons import compare_systems, rank_systems
 from suffice.api.routes.gates import create_gate, get_gate
 from suffice.api.routing import allow
-from suffice.dashboard.replies import go_to, page
-from suffice.dashboard.routing import FormValues, page_router
+from suffice.dashboard.forms import FormValues
+from suffice.dashboard.replies import download, go_to, page
+from suffice.dashboard.routing import page_router
 from suffice.errors import InputError
 from suffice.models.comparison import CompareConfig
 from suffice.models.gate import GateConfig
@@ -48,6 +49,14 @@ def compare_page(
         comparison, reason = None, str(error)
     shown = {"dataset": dataset, "names": names, "comparison": comparison, "reason": reason}
     return page(request, "compare.html", **shown, **pair)
+
+
+@router.get("/datasets/{id}/compare.json")
+@allow("viewer")
+def download_comparison(id: str, db: Db, candidate: str, baseline: str) -> Response:
+    config = CompareConfig.parse({"candidate": candidate, "baseline": baseline})
+    text = compare_systems(id, config, db).model_dump_json()
+    return download([text], "comparison.json", "application/json")
 
 
 @router.post("/datasets/{id}/gates")

@@ -11,10 +11,12 @@ from suffice.api.deps import Db
 from suffice.api.routes.datasets import create_dataset, create_version
 from suffice.api.routing import allow
 from suffice.api.uploads import Results, ResultsUpload
-from suffice.dashboard.listings import list_rows
+from suffice.dashboard.forms import FormValues
+from suffice.dashboard.listings import entries
 from suffice.dashboard.replies import go_to, page
-from suffice.dashboard.routing import FormValues, page_router
+from suffice.dashboard.routing import page_router
 from suffice.models.config import NAMED_POLICIES, ReportConfig
+from suffice.models.reading import ReadOptions
 from suffice.readers import read_attempts
 from suffice.store import datasets
 
@@ -25,7 +27,10 @@ RELATED = 10
 
 async def _upload(upload: Results, form: FormValues) -> ResultsUpload:
     """The form has a field for each read option, where the API takes them as JSON."""
-    upload.read = json.dumps(form.get("options", {}))
+    options = {key: value for key, value in form.items() if key in ReadOptions.model_fields}
+    if len(options.get("scale", ())) == 1:
+        options["scale"] = [0, *options["scale"]]
+    upload.read = json.dumps(options)
     # A file input that was left empty is still sent.
     if getattr(upload.tasks, "filename", None) == "":
         upload.tasks = None
@@ -55,8 +60,8 @@ def load_example(request: Request, db: Db) -> Response:
     root = package if (package / "examples").is_dir() else package.parent.parent
     attempts = read_attempts(root / "examples/results.csv")
     name = "Synthetic example"
-    earlier = list_rows(db, "datasets", 1, name=name, content_hash=attempts.content_hash)
-    dataset = earlier[0][0] if earlier else datasets.save_dataset(db, attempts, name)
+    earlier = entries(db, "datasets", 1, name=name, content_hash=attempts.content_hash)
+    dataset = earlier[0] if earlier else datasets.save_dataset(db, attempts, name)
     return go_to(request, f"/datasets/{dataset.id}")
 
 
@@ -65,12 +70,13 @@ def load_example(request: Request, db: Db) -> Response:
 def dataset_page(request: Request, id: str, db: Db) -> Response:
     dataset = datasets.get_dataset(db, id)
     related = {
-        kind: list_rows(db, kind, RELATED, dataset_id=id) for kind in ("reports", "runs", "gates")
+        kind: entries(db, kind, RELATED, dataset_id=id) for kind in ("reports", "runs", "gates")
     }
     return page(
         request,
         "dataset.html",
         dataset=dataset,
+        systems=sorted(dataset.systems, key=lambda one: -(one.score or 0)),
         related=related,
         defaults=ReportConfig(),
         policies=NAMED_POLICIES,

@@ -5,14 +5,14 @@ from typing import Annotated
 from fastapi import Path, Request, Response
 
 from suffice.api.deps import CurrentCaller, Db, Paging
-from suffice.api.routes.calibrations import get_calibration
-from suffice.api.routes.gradings import get_graded_trace, get_grading, list_graded_attempts
+from suffice.api.routes.gradings import get_graded_trace, list_graded_attempts
 from suffice.api.routing import allow
 from suffice.dashboard.replies import page
 from suffice.dashboard.routing import page_router
 from suffice.models.cases import Name
-from suffice.store.records import newest_first
-from suffice.store.tables.grading import GradingRow
+from suffice.models.stored_grading import StoredCalibration, StoredGrading
+from suffice.store.records import newest_first, read
+from suffice.store.tables.grading import CalibrationRow, GradingRow
 
 router = page_router()
 
@@ -30,7 +30,7 @@ def grading_page(
     system: Name = "",
     flagged: bool = False,
 ) -> Response:
-    grading, attempts = get_grading(id, db), None
+    grading, attempts = read(db, StoredGrading, GradingRow, id), None
     if grading.result and grading.trace_set_id:
         attempts = list_graded_attempts(
             id, db, paging, caller, system=system or None, flagged=flagged or None
@@ -56,13 +56,14 @@ def trace_page(
     caller: CurrentCaller,
 ) -> Response:
     trace = get_graded_trace(id, position, db, caller)
-    return page(request, "trace.html", trace=trace, grading=get_grading(id, db))
+    grading = read(db, StoredGrading, GradingRow, id)
+    return page(request, "trace.html", trace=trace, grading=grading)
 
 
 @router.get("/calibrations/{id}")
 @allow("viewer")
 def calibration_page(request: Request, id: str, db: Db, caller: CurrentCaller) -> Response:
-    calibration, graded = get_calibration(id, db), None
+    calibration, graded = read(db, StoredCalibration, CalibrationRow, id), None
     if calibration.trace_set_id and caller.has(*TRACE_ROLES):
         # A disagreement's trace is shown by a grading of the same traces, if there is one.
         same = newest_first(GradingRow, trace_set_id=calibration.trace_set_id, status="succeeded")

@@ -6,7 +6,7 @@ from fastapi import Query, Request, Response
 
 from suffice.api.deps import Db
 from suffice.api.routing import allow
-from suffice.dashboard.listings import KINDS, list_rows
+from suffice.dashboard.listings import KINDS, entries
 from suffice.dashboard.replies import BUNDLES, page
 from suffice.dashboard.routing import page_router
 
@@ -18,7 +18,7 @@ RECENT, PAGE_ROWS = 5, 50
 @router.get("/")
 @allow("viewer")
 def home_page(request: Request, db: Db) -> Response:
-    recent = {kind: list_rows(db, kind, RECENT) for kind in ("reports", "datasets", "runs")}
+    recent = {kind: entries(db, kind, RECENT) for kind in ("reports", "datasets", "runs", "gates")}
     return page(request, "home.html", recent=recent)
 
 
@@ -27,7 +27,7 @@ def list_page(
     request: Request, db: Db, offset: Annotated[int, Query(ge=0, le=10**9)] = 0
 ) -> Response:
     kind = request.url.path.rpartition("/")[2]
-    rows = list_rows(db, kind, PAGE_ROWS + 1, offset)
+    rows = entries(db, kind, PAGE_ROWS + 1, offset)
     return page(request, "list.html", kind=kind, rows=rows, offset=offset, size=PAGE_ROWS)
 
 

@@ -8,15 +8,16 @@ from fastapi import Depends, Request, Response
 from suffice.api.deps import CurrentDatabase, CurrentSettings, Db
 from suffice.api.routes.report_questions import Finished
 from suffice.api.routing import allow
+from suffice.dashboard.forms import FormValues
 from suffice.dashboard.replies import download, go_to, page
-from suffice.dashboard.routing import FormValues, page_router
+from suffice.dashboard.routing import page_router
 from suffice.jobs.tasks.reports import submit_report
 from suffice.models.config import ReportConfig
 from suffice.models.plans import PlanConfig
 from suffice.render.html.report import as_csv, curve_rows, pairs_csv, report_page
 from suffice.render.html.report_view import Controls, ReportView
 from suffice.store import reports
-from suffice.store.records import fetch
+from suffice.store.records import cancel, fetch, remove
 from suffice.store.tables.datasets import DatasetRow
 from suffice.store.tables.reports import ReportRow
 
@@ -51,7 +52,7 @@ def show_report(
     if about["job"].status != "succeeded":
         return page(request, "report_job.html", **about)
     view = ReportView(reports.open_report(database, id), controls)
-    return page(request, "report.html", view=view, plan_query=_plan_query(view), **about)
+    return page(request, "report.html", view=view, plan=_plan_for(view), **about)
 
 
 @router.get("/reports/{id}/pair")
@@ -94,14 +95,14 @@ def download_pairs(controls: Chosen, report: Finished) -> Response:
 @router.post("/reports/{id}/cancel")
 @allow("runner")
 def stop_report(request: Request, id: str, db: Db) -> Response:
-    reports.cancel_report(db, id)
+    cancel(db, ReportRow, id)
     return go_to(request, f"/reports/{id}")
 
 
 @router.post("/reports/{id}/delete")
 @allow("runner")
 def discard_report(request: Request, id: str, db: Db) -> Response:
-    reports.delete_report(db, id)
+    remove(db, ReportRow, id)
     return go_to(request, "/reports")
 
 
@@ -118,11 +119,11 @@ def _about(db: Db, id: str, controls: Controls) -> dict[str, Any]:
     return {"job": job, "dataset": dataset, "link": link}
 
 
-def _plan_query(view: ReportView) -> str:
+def _plan_for(view: ReportView) -> PlanConfig:
     """A plan at the answer's budget. Its seed is drawn here, so that each format has one plan."""
     config, policy = view.result.config, view.policy_settings
     kind, _, baseline = view.pairs.partition(":")
-    plan = PlanConfig(
+    return PlanConfig(
         budget_pct=view.answer.budget_shown_pct,
         threshold_pp=view.threshold_pp,
         error_rate=policy.cutoff,
@@ -130,4 +131,3 @@ def _plan_query(view: ReportView) -> str:
         group_by=config.group_by,
         errors=config.errors,
     ).settled([baseline if kind == "against" else view.result.systems[0].name])
-    return urlencode(plan.model_dump(), doseq=True)

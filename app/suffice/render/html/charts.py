@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 
@@ -19,6 +20,11 @@ class Axis:
         scale = math.log if self.is_log else float
         low, high = scale(self.low), scale(self.high)
         return round(100 * (scale(min(max(value, self.low), self.high)) - low) / (high - low), 2)
+
+    @cached_property
+    def strip_rules(self) -> str:
+        """A path with a line at each tick, which every row of a table repeats."""
+        return "".join(f"M{self.right(at)} -9V29" for at, _ in self.ticks)
 
     def down(self, value: float) -> float:
         """From the top edge."""

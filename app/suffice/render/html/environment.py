@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from suffice import words
 from suffice.analysis.report.sentences import RATE_LABELS
-from suffice.render.html import charts
+from suffice.render.html import charts, labels
 
 _HERE = Path(__file__).parent
 
@@ -39,15 +39,18 @@ def create_environment(*folders: Path) -> Environment:
         breakable=_breakable,
         as_typed=lambda value: repr(float(value)).removesuffix(".0"),
         short="{:.10g}".format,
+        scope_name=labels.scope_name,
+        minimum_name=labels.minimum_name,
         rate_label=RATE_LABELS.get,
         spaced=lambda name: name.replace("_", " "),
     )
+    environment.tests["saving"] = labels.is_saving
     return environment
 
 
 def _breakable(name: str) -> Markup:
-    """A name that may wrap after its underscores and slashes, where browsers won't."""
-    return Markup("<wbr>").join(re.split(r"(?<=[_/])", name))
+    """A name that may wrap after its underscores and slashes, and keeps its own direction."""
+    return Markup("<bdi>%s</bdi>") % Markup("<wbr>").join(re.split(r"(?<=[_/])", name))
 
 
 @dataclass(frozen=True)

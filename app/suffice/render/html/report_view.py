@@ -20,7 +20,7 @@ from suffice.models.report import (
 )
 from suffice.render.html.heat_map import HeatMap, windows
 
-TOP = "top:10"
+TOP = 10
 NEIGHBOURS_SHOWN = 6
 GROUPS_SHOWN = 200
 POLICIES_DRAWN = 6
@@ -62,9 +62,13 @@ class ReportView:
         self.policy_settings = next(one for one in self.result.policies if one.name == self.policy)
 
     @cached_property
-    def beside(self) -> Answer:
-        """A small answer for all pairs says little about the top, so neither is shown alone."""
-        return self._answer("all" if self.pairs == TOP else TOP, self.policy)
+    def beside(self) -> Answer | None:
+        """A small answer for all pairs says little about close ones, so neither is shown alone."""
+        systems = len(self.result.systems)
+        if systems == 2:
+            return None
+        close = f"top:{TOP}" if systems > TOP else "adjacent"
+        return self._answer("all" if self.pairs == close else close, self.policy)
 
     @cached_property
     def drawn(self) -> list[Answer]:
