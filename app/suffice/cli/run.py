@@ -1,10 +1,8 @@
 """`suffice run`: run a command on each task, and stop once decided."""
 
-import hashlib
-import re
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,41 +10,31 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from suffice.cli.contest import BaselineFlag, ErrorRateFlag, GroupByFlag, SeedFlag, ThresholdFlag
 from suffice.cli.inputs import Inputs, with_inputs
 from suffice.cli.output import ConfigFile, JsonFlag, emit, flag, load_config
-from suffice.cli.remote import DatasetFlag, ServerFlag, connect, name_for, read_here
+from suffice.cli.remote import DatasetFlag, ServerFlag, connect, on_server, read_here
+from suffice.cli.setting_flags import Settings, setting, with_settings
 from suffice.errors import InputError
 
 if TYPE_CHECKING:
-    from suffice.models.runs import Run, RunConfig
-    from suffice.models.tasks import TaskResult
-    from suffice.runner.start import Launcher
+    from suffice.models.runs import Run
 
 INTERRUPTED = 130
 
-
 _flag = partial(flag, panel="Running")
+_COMMAND = "Run for each {task}, with no shell. It prints the score."
 
 
 @with_inputs
+@with_settings(
+    "system baselines threshold_pp error_rate group_by errors seed",
+    error_rate_per=setting(bool, None, "Share the error rate among the baselines.", "--family"),
+    retries=setting(int, "N", "More tries after an error. Default 1.", panel="Running"),
+)
 def command(
     inputs: Inputs,
-    system: Annotated[
-        str | None, typer.Option("--system", "--candidate", help="The new system's name.")
-    ] = None,
-    baseline: BaselineFlag = None,
-    threshold_pp: ThresholdFlag = None,
-    error_rate: ErrorRateFlag = None,
-    family: Annotated[
-        bool, typer.Option("--family", help="Share the error rate among the baselines.")
-    ] = False,
-    group_by: GroupByFlag = None,
-    seed: SeedFlag = None,
-    line: Annotated[
-        str | None,
-        _flag("--command", "-c", help="Run for each {task}, with no shell. It prints the score."),
-    ] = None,
+    settings: Settings,
+    line: Annotated[str | None, _flag("--command", "-c", help=_COMMAND)] = None,
     call: Annotated[
         str | None, _flag(value="MODULE:FUNCTION", help="Or call this with each task's id.")
     ] = None,
@@ -55,7 +43,6 @@ def command(
     ] = False,
     concurrency: Annotated[int, _flag("--concurrency", "-j", help="Tasks at once.")] = 1,
     timeout: Annotated[float | None, _flag(help="Seconds until a task is scored 0.")] = None,
-    retries: Annotated[int | None, _flag(help="More tries after an error. Default 1.")] = None,
     max_errors: Annotated[int, _flag(help="Stop if this many tasks in a row fail. 0: never.")] = 5,
     complete: Annotated[bool, _flag("--complete", help="Go on after the verdicts.")] = False,
     state: Annotated[
@@ -64,7 +51,7 @@ def command(
     same_system: Annotated[
         bool, _flag("--same-system", help="Keep earlier results, even from another command.")
     ] = False,
-    config: ConfigFile = None,
+    config_file: ConfigFile = None,
     as_json: JsonFlag = False,
     server: ServerFlag = None,
     dataset: DatasetFlag = None,
@@ -77,90 +64,58 @@ def command(
 ) -> None:
     """Run a command on each task, and stop once the comparison is decided."""
     from suffice.models.runs import RunConfig, RunnerOptions
-    from suffice.render.runs import render_run
+    from suffice.render.decisions import progress_line, run_blocks
+    from suffice.render.document import on_terminal
+    from suffice.runner.journal import default_folder
     from suffice.runner.start import Launcher
     from suffice.runner.workers import CommandWorker
 
+    settings["error_rate_per"] = "family" if settings["error_rate_per"] else None
+    config = load_config(RunConfig, config_file, **settings)
     if (line is None) == (call is None):
         raise InputError("Give either --command or --call, to say how a task is run.")
-    if call is not None and not re.fullmatch(r"[\w.]+", call.replace(":", ".", 1)):
-        raise InputError(f"--call takes MODULE:FUNCTION, such as my.agent:solve, not {call!r}.")
     if call and exit_code:
         raise InputError("--exit-code is for --command. With --call, the function gives the score.")
     if not server and (run_id or add):
         raise InputError("--run and --add need --server.")
-    settings = load_config(
-        RunConfig,
-        config,
-        system=system,
-        baselines=baseline,
-        threshold_pp=threshold_pp,
-        error_rate=error_rate,
-        error_rate_per="family" if family else None,
-        group_by=group_by,
-        seed=seed,
-        retries=retries,
-    )
-    if run_id and (settings.model_fields_set or inputs.paths or dataset):
+    if run_id and (config.model_fields_set or inputs.paths or dataset):
         raise InputError("A run that has started keeps its data and settings. Give only --run.")
-    calling = [sys.executable, "-m", "suffice.runner.call", call] if call else []
-    worker = CommandWorker(line or calling, exit_code)
+
+    worker = CommandWorker.calling(call or "") if line is None else CommandWorker(line, exit_code)
     options = {"concurrency": concurrency, "timeout": timeout, "max_errors": max_errors}
-    rerun = not (state or same_system or add)
-    state = state or (None if run_id else _default_state(settings.system))
+    folder = state or (None if run_id else default_folder(config.system))
     launcher = Launcher(
         worker,
         RunnerOptions.parse(options | {"until": "complete" if complete or add else "decided"}),
-        state,
+        folder,
         command=None if same_system else [call] if call else worker.arguments,
-        rerun=rerun,
-        on_result=None if as_json else _show_result,
-        on_start=lambda run: _show_start(run, state),
+        rerun=not (state or same_system or add),
+        on_result=None if as_json else lambda result, run: _say(progress_line(result, run)),
+        on_start=lambda run: _show_start(run, folder),
     )
     with _resumable():
-        if server:
-            run = _on_server(launcher, server, inputs, dataset, settings, run_id, add)
+        if not server:
+            run = launcher.in_process(read_here(inputs, dataset), config)
         else:
-            run = launcher.in_process(read_here(inputs, dataset), settings)
-    emit(run, as_json, render_run)
+            with connect(server) as client:
+                if run_id:
+                    run = launcher.join(client.runs.open(run_id))
+                else:
+                    run = launcher.on_server(client, config, *_dataset(server, inputs, dataset))
+                if add:
+                    run.added_dataset_id = client.runs.open(str(run.id)).add_to_dataset().id
+    emit(run, as_json, on_terminal(run_blocks))
 
 
-def _on_server(
-    launcher: "Launcher",
-    server: str,
-    inputs: Inputs,
-    dataset: str | None,
-    settings: "RunConfig",
-    run_id: str | None,
-    add: bool,
-) -> "Run":
-    with connect(server) as client:
-        if run_id:
-            run = launcher.join(client.runs.open(run_id))
-        elif dataset and inputs.paths:
-            raise InputError("Give either PATH or --dataset, not both.")
-        elif dataset:
-            run = launcher.on_server(
-                client, settings, dataset, lambda: client.datasets.resolve(dataset)
-            )
-        else:
-            attempts = inputs.read()
-            run = launcher.on_server(
-                client,
-                settings,
-                attempts.content_hash,
-                lambda: client.datasets.create(attempts, name_for(inputs)).id,
-            )
-        if add:
-            run.added_dataset_id = client.runs.open(str(run.id)).add_to_dataset().id
-        return run
+def _dataset(server: str, inputs: Inputs, name: str | None) -> tuple[str, Callable[[], str]]:
+    """What identifies the data, and a function that gives its id, sending it if need be."""
+    attempts = None if name else inputs.read()
 
+    def dataset_id() -> str:
+        with on_server(server, inputs, name, attempts) as (_, id):
+            return id
 
-def _default_state(system: str) -> Path:
-    name = re.sub(r"^\.|[^\w.-]", "_", system, flags=re.ASCII)[:100]
-    if name != system:
-        name += "-" + hashlib.sha256(system.encode()).hexdigest()[:8]
-    return Path(".suffice", name)
+    return attempts.content_hash if attempts else str(name), dataset_id
 
 
 @contextmanager
@@ -182,15 +137,6 @@ def _show_start(run: "Run", state: Path | None) -> None:
     verb = f"Resuming with {run.observed:,} results" if run.observed else "Starting"
     places = (run.id and f"run {run.id}", state and f"state in {state}")
     _say(f"{verb} ({', '.join(place for place in places if place)}).")
-
-
-def _show_result(result: "TaskResult", run: "Run") -> None:
-    from suffice.render.runs import progress_line
-
-    error = f" ({result.status or 'error'})" if result.error else ""
-    _say(
-        f"[{run.observed}/{run.tasks}] {result.task}: {result.score:g}{error}; {progress_line(run)}"
-    )
 
 
 def _say(text: str) -> None:

@@ -2,39 +2,31 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import typer
-
-from suffice.cli.contest import BaselineFlag, PartFlag, ThresholdFlag
 from suffice.cli.inputs import Inputs, with_inputs
-from suffice.cli.output import JsonFlag, emit, write_file
+from suffice.cli.output import ConfigFile, JsonFlag, emit, flag, load_config, write_file
+from suffice.cli.plan import PartFlag
 from suffice.cli.remote import DatasetFlag, ServerFlag, on_server, read_here
+from suffice.cli.setting_flags import Settings, setting, with_settings
+
+_RESULTS = "The new system's results, if not in PATH. Repeatable."
+_OUTPUT = "Save the next tasks, as .csv or plain ids."
 
 
 @with_inputs
+@with_settings(
+    "system baselines threshold_pp",
+    plan=setting(Path, "FILE", "The plan that was run, as JSON."),
+    full_run=setting(bool, None, "Every task was run, so each 0 is a failure.", "--full-run"),
+)
 def command(
     inputs: Inputs,
-    results: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="PATH", help="The new system's results, if not in PATH. Repeatable."),
-    ] = None,
-    system: Annotated[
-        str | None,
-        typer.Option("--system", "--candidate", metavar="NAME", help="The new system."),
-    ] = None,
-    plan: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The plan that was run, as JSON.")
-    ] = None,
-    baseline: BaselineFlag = None,
-    threshold_pp: ThresholdFlag = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help="Save the next tasks, as .csv or plain ids."
-        ),
-    ] = None,
+    settings: Settings,
+    results: Annotated[list[Path] | None, flag(value="PATH", help=_RESULTS)] = None,
+    output: Annotated[Path | None, flag("--output", "-o", value="FILE", help=_OUTPUT)] = None,
     part: PartFlag = None,
+    config_file: ConfigFile = None,
     as_json: JsonFlag = False,
     server: ServerFlag = None,
     dataset: DatasetFlag = None,
@@ -43,22 +35,24 @@ def command(
     from suffice.analysis.new_scores import as_results, rows_of
     from suffice.analysis.verdict import judge_partial_run
     from suffice.models.plans import PlanProof, VerdictRequest
-    from suffice.render.plans import export_tasks, render_verdict
+    from suffice.render.decisions import verdict_blocks
+    from suffice.render.document import on_terminal
+    from suffice.render.plans import export_tasks, format_of
 
-    request: dict[str, Any] = {"system": system, "baselines": baseline or None}
-    request |= {"plan": plan and PlanProof.read(plan), "threshold_pp": threshold_pp}
+    settings["plan"] = settings["plan"] and PlanProof.read(settings["plan"])
+    request = load_config(VerdictRequest, config_file, **settings)
     attempts = None if server and dataset else read_here(inputs, dataset)
     new = replace(inputs, paths=results).read(attempts) if results else None
     if server:
+        sent = dict(request)
         if new:
-            request["system"], rows = rows_of(new, system)
-            request["results"] = as_results(rows)
+            system, rows = rows_of(new, request.system)
+            sent |= {"system": system, "results": as_results(rows)}
         with on_server(server, inputs, dataset, attempts) as (client, dataset_id):
-            verdict = client.plans.verdict(dataset_id, **request)
+            verdict = client.plans.verdict(dataset_id, **sent)
     else:
         assert attempts is not None
-        verdict = judge_partial_run(attempts, VerdictRequest.parse(request), new)
+        verdict = judge_partial_run(attempts, request, new)
     if output:
-        is_csv = output.suffix.lower() == ".csv"
-        write_file(output, export_tasks(verdict.next_details, "csv" if is_csv else "ids", part))
-    emit(verdict, as_json, render_verdict)
+        write_file(output, export_tasks(verdict.next_details, format_of(output), part))
+    emit(verdict, as_json, on_terminal(verdict_blocks))

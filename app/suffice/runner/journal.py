@@ -1,8 +1,10 @@
 """A folder that lets an interrupted run go on, with nothing paid for twice."""
 
 import fcntl
+import hashlib
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -64,6 +66,13 @@ class Journal:
         self._file.write(result.model_dump_json(exclude_none=True).encode() + b"\n")
         self._file.flush()
         os.fsync(self._file.fileno())
+
+
+def default_folder(system: str) -> Path:
+    name = re.sub(r"^\.|[^\w.-]", "_", system, flags=re.ASCII)[:100]
+    if name != system:
+        name += "-" + hashlib.sha256(system.encode()).hexdigest()[:8]
+    return Path(".suffice", name)
 
 
 @contextmanager

@@ -2,20 +2,20 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import TypeVar
 
 from suffice import words
 from suffice.errors import ConflictError, InputError, SufficeError, UnavailableError
 from suffice.models.runs import MAX_BATCH, Run, RunnerOptions
-from suffice.models.tasks import TaskInfo, TaskResult
-from suffice.runner.call import TimedOut
+from suffice.models.tasks import TaskResult
+from suffice.runner.attempt import attempt
 from suffice.runner.handle import RunHandle
 from suffice.runner.journal import Journal
-from suffice.runner.workers import Stopped, TaskFailed, Worker, in_background
+from suffice.runner.workers import Stopped, Worker, in_background
 
 # Leases are short and renewed, so the tasks of a runner that dies are soon free again.
 LEASE_SECONDS = 60
@@ -30,12 +30,6 @@ OnResult = Callable[[TaskResult, Run], None]
 _log = logging.getLogger(__name__)
 
 
-class _Outcome(NamedTuple):
-    result: TaskResult
-    failed: bool
-    """Whether every try ended with no score."""
-
-
 class Runner:
     def __init__(
         self,
@@ -48,7 +42,8 @@ class Runner:
         self._run, self._worker, self._options = run, worker, options
         self._journal, self._on_result = journal, on_result
         self._config = run.get().config
-        self._running: dict[Future[_Outcome], str] = {}
+        self._running: dict[Future[TaskResult], str] = {}
+        self._renew_at = 0.0
         # Failures are not scored until some task works: a broken command says nothing of a system.
         self._failed: dict[str, TaskResult] = {}
 
@@ -90,10 +85,15 @@ class Runner:
                 " and run again, or set --max-errors 0 to score such tasks 0."
             )
         count = 0 if paused else options.concurrency - len(self._running)
-        lease = {"renew": self._held(), "lease_seconds": LEASE_SECONDS, "until": options.until}
+        # Not with every claim, which would make each cost as much as the tasks that are held.
+        renew = []
+        if time.monotonic() >= self._renew_at:
+            renew, self._renew_at = self._held(), time.monotonic() + RENEW_SECONDS
+        lease = {"renew": renew, "lease_seconds": LEASE_SECONDS, "until": options.until}
         claim = _patiently(lambda: self._run.claim(count, **lease))
         for task in claim.details:
-            self._running[in_background(partial(self._attempt, task))] = task.label
+            work = partial(attempt, self._worker, task, self._config, options.timeout)
+            self._running[in_background(work)] = task.label
         if self._journal and claim.details:
             self._journal.note(held=self._held())
         return not claim.done
@@ -111,11 +111,11 @@ class Runner:
         for future in [future for future in self._running if future in finished]:
             label = self._running.pop(future)
             try:
-                result, failed = future.result()
+                result = future.result()
             except Stopped:
                 self._run.claim(0, renew=[label], lease_seconds=0)
                 continue
-            if failed and self._options.max_errors:
+            if result.score is None and self._options.max_errors:
                 self._failed[label] = result
             else:
                 self._record_failures()
@@ -126,6 +126,8 @@ class Runner:
             self._record(self._failed.pop(label))
 
     def _record(self, result: TaskResult) -> None:
+        if result.score is None:
+            result = result.model_copy(update={"score": 0.0})
         if self._journal:
             self._journal.append(result)
         run = self._post([result])
@@ -141,64 +143,6 @@ class Runner:
                 for result in results:
                     self._post([result])
             return self._run.get()
-
-    def _attempt(self, task: TaskInfo) -> _Outcome:
-        """A task's result after its retries."""
-        identity = {
-            "system": self._config.system,
-            "task": task.task,
-            "benchmark": task.benchmark or None,
-            "group": task.group,
-        }
-        wasted = 0.0
-        for _ in range(self._config.retries + 1):
-            result = self._try(task, identity)
-            if wasted:
-                result = result.model_copy(update={"cost": wasted + (result.cost or 0)})
-            if result.score is not None:
-                return _Outcome(result, failed=False)
-            wasted = result.cost or 0
-        return _Outcome(result.model_copy(update={"score": 0.0}), failed=True)
-
-    def _try(self, task: TaskInfo, identity: dict[str, Any]) -> TaskResult:
-        started = time.perf_counter()
-
-        def result(columns: Mapping[str, Any]) -> TaskResult:
-            latency = round(1000 * (time.perf_counter() - started), 1)
-            return TaskResult.parse({"latency_ms": latency, **columns, **identity})
-
-        try:
-            outcome = self._worker(task, self._options.timeout)
-            return result(_columns(outcome))
-        except Stopped:
-            raise
-        except TimedOut:
-            # Running out of time is the system's own result, and a second try would flatter it.
-            return result({"score": 0, "error": True, "status": "timeout"})
-        except (Exception, SystemExit) as error:
-            explained = isinstance(error, TaskFailed | InputError)
-            reason = str(error) if explained else repr(error)
-            return result({"error": True, "status": reason.replace("\0", "")[:500]})
-
-
-def _columns(outcome: Any) -> dict[str, Any]:
-    """What a table can hold of an outcome. A transcript or a bad cost is no reason to score 0."""
-    if not isinstance(outcome, Mapping):
-        return {"score": outcome}
-    columns = {"score": outcome.get("score")}
-    for name, value in outcome.items():
-        if name == "score" or value is None:
-            continue
-        is_tag = name not in TaskResult.model_fields
-        try:
-            TaskResult.parse({"task": "", "score": 0, name: value})
-        except InputError as error:
-            if not is_tag:
-                _log.warning("A result's column is left out. %s.", error)
-        else:
-            # A numpy number could not be written as JSON.
-            columns[name] = str(value) if is_tag else value
-    return columns
 
 
 def _patiently(request: Callable[[], Reply]) -> Reply:

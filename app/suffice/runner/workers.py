@@ -7,12 +7,13 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from tempfile import TemporaryFile
-from typing import IO, Any, Protocol
+from typing import IO, Any, Protocol, Self
 
 from suffice.errors import InputError
 from suffice.models.tasks import TaskInfo, TaskResult
@@ -63,6 +64,15 @@ class CommandWorker:
         self._running: set[subprocess.Popen[bytes]] = set()
         self._lock = threading.Lock()
         self._stopped = False
+
+    @classmethod
+    def calling(cls, function: str) -> Self:
+        """Calls MODULE:FUNCTION in a process of its own."""
+        if not re.fullmatch(r"[\w.]+", function.replace(":", ".", 1)):
+            raise InputError(
+                f"--call takes MODULE:FUNCTION, such as my.agent:solve, not {function!r}."
+            )
+        return cls([sys.executable, "-m", "suffice.runner.call", function])
 
     def __call__(self, task: TaskInfo, timeout: float | None) -> Any:
         with TemporaryFile() as out, TemporaryFile() as err:

@@ -7,7 +7,7 @@ from suffice.models.comparison import Comparison, Graders
 from suffice.models.gate import Gate
 from suffice.models.standings import VERSIONS
 from suffice.render.comparing import figures
-from suffice.render.comparing.blocks import Block, Bullets, Grid, Heading
+from suffice.render.document import Block, Bullets, Grid, Heading, Outcome
 from suffice.words import BLANK, amount, count, listing, percent
 
 CONDITION_NAMES = {
@@ -21,7 +21,7 @@ SUMMARY_TASKS = 15
 SUMMARY_SLICES = 30
 
 
-def summary_blocks(result: Comparison | Gate) -> Iterator[Block]:
+def comparison_blocks(result: Comparison | Gate) -> Iterator[Block]:
     """What fits a terminal or a pull request."""
     comparison = result.comparison if isinstance(result, Gate) else result
     yield from _opening(result, "")
@@ -68,7 +68,9 @@ def _opening(result: Comparison | Gate, prefix: str) -> Iterator[Block]:
         yield from (Heading(prefix + pair, 1), result.statement)
         return
     yield Heading(f"{prefix}Gate {result.outcome.upper()}: {pair}", 1, result.outcome)
-    rows = [[CONDITION_NAMES[one.name], one.outcome, one.detail] for one in result.conditions]
+    rows = [
+        [CONDITION_NAMES[one.name], Outcome(one.outcome), one.detail] for one in result.conditions
+    ]
     yield from (Grid(["Condition", "Outcome", "Evidence"], rows, 3), result.comparison.statement)
 
 

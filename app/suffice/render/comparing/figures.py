@@ -10,7 +10,7 @@ from suffice.models.standings import (
     StatisticsOptions,
     SystemStatistics,
 )
-from suffice.render.comparing.blocks import Block, Bullets, Heading
+from suffice.render.document import Block, Bullets, Heading
 from suffice.words import BLANK, amount, duration, percent
 
 

@@ -1,22 +1,25 @@
 """The files that CI keeps: Markdown for a pull request, the audit report and JUnit XML."""
 
+from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from suffice.models.comparison import Comparison
 from suffice.models.gate import Gate
 from suffice.models.standings import Standings
-from suffice.render.comparing.blocks import to_markdown
-from suffice.render.comparing.comparison import audit_blocks, summary_blocks
+from suffice.render.comparing.comparison import audit_blocks, comparison_blocks
 from suffice.render.comparing.standings import standings_blocks
+from suffice.render.document import Block, to_markdown
 from suffice.render.terminal import printable
 
 # CI shows a skipped test as green, so an inconclusive condition is an error instead.
 _ELEMENTS = {"fail": "failure", "inconclusive": "error", "pass": "system-out"}
 
 
+def summary_blocks(result: Standings | Comparison | Gate) -> Iterator[Block]:
+    return standings_blocks(result) if isinstance(result, Standings) else comparison_blocks(result)
+
+
 def summary_markdown(result: Standings | Comparison | Gate) -> str:
-    if isinstance(result, Standings):
-        return to_markdown(standings_blocks(result))
     return to_markdown(summary_blocks(result))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from suffice.models.standings import Standings
 from suffice.render.comparing import figures
-from suffice.render.comparing.blocks import Block, Grid, Heading
+from suffice.render.document import Block, Grid, Heading
 from suffice.words import amount, count, percent
 
 

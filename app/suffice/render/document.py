@@ -1,8 +1,9 @@
 """A document as blocks of plain text, written out for a terminal or as Markdown."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from rich.cells import cell_len
 from rich.console import Group, RenderableType
@@ -13,6 +14,7 @@ from suffice.render import terminal
 # Fitting cells to the screen takes milliseconds a row, so a longer table is only aligned.
 _MOST_FITTED_ROWS = 500
 _COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow"}
+_COLOURS |= {"better": "green", "not better": "red", "unresolved": "yellow"}
 _MARKUP = re.compile(
     r"[\\`*\[\]<>|~&$#]"
     r"|(?<![^\W_])_+|_+(?![^\W_])"  # Inside a word, as in task ids, an underscore is only text.
@@ -21,6 +23,10 @@ _MARKUP = re.compile(
     re.IGNORECASE,
 )
 _MENTION = re.compile(r"(?<!\w)@(?=\w)|#(?=[0-9])")
+
+
+class Outcome(str):
+    """A cell that a terminal shows in the colour of its word."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,10 @@ class Bullets:
 Block = str | Heading | Grid | Bullets
 
 
+def on_terminal(blocks_of: Callable[[Any], Iterable[Block]]) -> Callable[[Any], RenderableType]:
+    return lambda result: to_terminal(blocks_of(result))
+
+
 def to_terminal(blocks: Iterable[Block]) -> RenderableType:
     parts: list[RenderableType] = []
     previous: Block | None = None
@@ -58,7 +68,8 @@ def to_terminal(blocks: Iterable[Block]) -> RenderableType:
             case Grid(_, rows) if len(rows) > _MOST_FITTED_ROWS:
                 parts.append(_aligned(block))
             case Grid(headers, rows, text_columns):
-                parts.append(terminal.table(headers, rows, text_columns=text_columns))
+                cells = [[_coloured(cell) for cell in row] for row in rows]
+                parts.append(terminal.table(headers, cells, text_columns=text_columns))
             case Bullets(items):
                 parts += [terminal.plain(f"• {item}") for item in items]
             case str(text):
@@ -81,6 +92,10 @@ def to_markdown(blocks: Iterable[Block]) -> str:
             case str(text):
                 parts.append(_escape(text))
     return "\n\n".join(parts) + "\n"
+
+
+def _coloured(cell: str) -> Text:
+    return terminal.plain(cell, _COLOURS[cell] if isinstance(cell, Outcome) else "")
 
 
 def _aligned(grid: Grid) -> Text:
