@@ -67,6 +67,17 @@ def test_pass_fail_scores_with_gaps(rule):
     np.testing.assert_array_equal(fast, slow)
 
 
+@pytest.mark.parametrize("rule", ["finite", "bootstrap_tail"])
+def test_pairs_that_lack_different_tasks_share_orders(rule):
+    scores = synthetic_scores(8, 30)
+    scores[np.arange(8), [0, 1, 2, 3, 3, 20, 21, 22]] = np.nan
+    board = board_of(scores, [20, 10])
+    # Pairs lack one task of the first group, two of it, two of the second, or one of each.
+    assert len(tiles.cut_tiles(board, Selection)) == 4
+    fast, slow = both_replays(board, rule, some_orders(8), [50, 90])
+    np.testing.assert_array_equal(fast, slow)
+
+
 @pytest.mark.parametrize("trials", [3, None])
 @pytest.mark.parametrize("rule", ["finite", "forced", "paired_normal", "serfling"])
 def test_averaged_trials_and_continuous_scores(rule, trials):

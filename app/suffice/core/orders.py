@@ -2,7 +2,7 @@
 
 import heapq
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -119,13 +119,7 @@ class Covering(Selection):
 
     def __init__(self, tasks: Tasks) -> None:
         super().__init__(tasks)
-        spread = self._spread()
-        size, rank = self.sizes[self._slot_group], self._slot_rank
-        # The first budget at which the coverage rule demands each slot.
-        due = np.where(rank == 0, 1, -(-(rank + 1 + tasks.slack) * len(rank) // size))
-        # Taking tasks in this order gives a stratified mean its least variance (Wright, 2012).
-        urgency = np.sqrt(rank * (rank + 1.0)) / (size * spread[self._slot_group])
-        self._schedule = _schedule(due, np.lexsort((-size, urgency)))
+        self._schedule = _covering_slots(tuple(self.sizes), tuple(self._spread()), tasks.slack)
         self.strata = self._slot_group[self._schedule]
 
     def draw(self, count: int, rng: Generator) -> Ints:
@@ -159,6 +153,18 @@ SELECTIONS: dict[str, type[Selection]] = {
 
 def covering_orders(group_of: Ints, count: int, rng: Generator, slack: int = 0) -> Ints:
     return Covering(Tasks(group_of, slack)).draw(count, rng)
+
+
+# Each shard of a replay asks for the same one, and on a long benchmark it is slow to make.
+@lru_cache(maxsize=4)
+def _covering_slots(sizes: tuple[int, ...], spreads: tuple[float, ...], slack: int) -> Ints:
+    size, spread = np.repeat(sizes, sizes), np.repeat(spreads, sizes)
+    rank = np.arange(len(size)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    # The first budget at which the coverage rule demands each slot.
+    due = np.where(rank == 0, 1, -(-(rank + 1 + slack) * len(rank) // size))
+    # Taking tasks in this order gives a stratified mean its least variance (Wright, 2012).
+    urgency = np.sqrt(rank * (rank + 1.0)) / (size * spread)
+    return _schedule(due, np.lexsort((-size, urgency)))
 
 
 def _schedule(due: Ints, preferred: Ints) -> Ints:

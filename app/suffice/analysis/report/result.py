@@ -20,7 +20,7 @@ from suffice.errors import InputError
 from suffice.models.config import HoldoutOptions
 from suffice.models.report import Answer, Holdout, RankedSystem, ReportResult
 
-ENGINE_VERSION = "1"
+ENGINE_VERSION = "2"
 """Raise this whenever the same data and config would give another report."""
 
 

@@ -44,12 +44,11 @@ def cleared_shape(setup: Setup, strategy: Strategy, tile: Tile) -> tuple[int, ..
 
 class TileReplay:
     def __init__(self, setup: Setup, strategy: Strategy, tile: Tile) -> None:
-        board = setup.board
         self._setup, self._strategy, self._tile = setup, strategy, tile
-        tasks = np.flatnonzero(board.present[tile.rows[0]] & board.present[tile.columns[0]])
-        self._table = Table(board, tile, tasks)
+        self._table = Table(setup.board, tile)
+        tasks = self._table.tasks
         self._revealed = tasks_for_budgets(len(tasks), setup.budgets_pct)
-        self._selection = strategy.select(board, tile.rows[0], tile.columns[0], tasks)
+        self._selection = strategy.select(setup.board, tile.rows[0], tile.columns[0], tasks)
         self._rule = strategy.rule(
             total=len(tasks),
             thresholds=setup.thresholds,
@@ -134,7 +133,7 @@ class TileReplay:
     def _pooling(self) -> Floats:
         """Lines by cases by each scope's (conclusions, wrong conclusions)."""
         setup = self._setup
-        a, b = self._table.systems[self._table.pairs]
+        a, b = self._table.cases
 
         def masks(tested: Ints, baseline: Ints, wrong: Flags) -> Flags:
             asked = self._tile.both_ways | (tested == self._tile.rows[0])

@@ -42,24 +42,24 @@ class Shard:
         return sum(piece.seconds for piece in self.pieces)
 
 
-def estimate_seconds(setup: Setup, rows: int, columns: int) -> float:
+def estimate_seconds(setup: Setup, shape: tuple[int, ...]) -> float:
     """A rough cost of one tile on one core, good enough to cut work evenly and to show progress."""
-    tasks, budgets, cells = len(setup.board.tasks), len(setup.budgets_pct), rows * columns
+    tasks, budgets, cells = len(setup.board.tasks), len(setup.budgets_pct), math.prod(shape)
     cases = budgets * (cells + 20) * (1.5 + 0.6 * len(setup.thresholds))
-    nanoseconds = tasks * (50 + 0.8 * (rows + columns) + 0.05 * cells) + cases
+    nanoseconds = tasks * (50 + 0.8 * sum(shape) + 0.05 * cells) + cases
     return 2e-4 * budgets + 1e-9 * setup.replays * nanoseconds
 
 
 def estimate_total_seconds(setup: Setup, strategy: Strategy) -> float:
     """The same for a whole policy, without listing its tiles, which may be millions."""
     shapes = count_tiles(setup.board, strategy.selection)
-    return sum(number * estimate_seconds(setup, *shape) for shape, number in shapes.items())
+    return sum(number * estimate_seconds(setup, shape) for shape, number in shapes.items())
 
 
 def cut_shards(setup: Setup, strategies: Sequence[Strategy]) -> list[Shard]:
     tiles = {kind: cut_tiles(setup.board, kind) for kind in {s.selection for s in strategies}}
     costed = [
-        [(tile, estimate_seconds(setup, len(tile.rows), len(tile.columns))) for tile in tiles[kind]]
+        [(tile, estimate_seconds(setup, tile.shape)) for tile in tiles[kind]]
         for kind in (strategy.selection for strategy in strategies)
     ]
     total = sum(seconds for policy in costed for _, seconds in policy)
@@ -125,9 +125,9 @@ class PolicyTotals:
         for piece, uncovered in zip(shard.pieces, counts["uncovered"], strict=True):
             tile, shape = piece.tile, cleared_shape(self._setup, self._strategy, piece.tile)
             cleared = counts["cleared"][used : (used := used + math.prod(shape))]
-            cleared = cleared.reshape(*shape[:-1], -1, len(tile.rows), len(tile.columns))
-            missed = uncovered.astype(np.uint16)[:, None, None]
-            cells = (..., *_block(tile))
+            cleared = cleared.reshape(*shape[:-1], -1, *tile.shape)
+            missed = uncovered.astype(np.uint16).reshape(-1, *(1 for _ in tile.shape))
+            cells = (..., *tile.index)
             forward_lines = slice(None) if tile.both_ways else slice(half)
             self._cleared[:, :, forward_lines][cells] += cleared[:, :, forward_lines, 0]
             self._uncovered[cells] += missed
@@ -151,14 +151,6 @@ class PolicyTotals:
         truth = self._setup.truth[threshold]
         right, wrong = np.where(truth, better, not_better), np.where(truth, not_better, better)
         return np.stack([right, wrong, uncovered])
-
-
-def _block(tile: Tile) -> tuple[slice | NDArray[np.integer], ...]:
-    """An index for the tile's cells: slices, which are far quicker, where they will do."""
-    sides = tile.rows, tile.columns
-    if all(side[-1] - side[0] == len(side) - 1 for side in sides):
-        return tuple(slice(side[0], side[-1] + 1) for side in sides)
-    return np.ix_(*sides)
 
 
 def _empty_tally(setup: Setup, strategy: Strategy) -> Floats:

@@ -18,28 +18,42 @@ _NO_STEP = 2.0**-40
 
 
 class Table:
-    """A tile's scores on its shared tasks."""
+    """A tile's scores on its shared tasks, which are sorted by group."""
 
-    def __init__(self, board: Leaderboard, tile: Tile, tasks: Ints) -> None:
-        systems = tile.rows if tile.square else np.concatenate([tile.rows, tile.columns])
-        first_column = len(systems) - len(tile.columns)
-        self.rows, self.columns = slice(len(tile.rows)), slice(first_column, None)
-        self.scores = board.scores[np.ix_(systems, tasks)]
-        self.tile, self.systems = tile, systems
-        pairs = np.stack(np.divmod(np.arange(tile.cells), len(tile.columns)))
-        pairs[1] += first_column
-        self.pairs = pairs if tile.square else np.concatenate([pairs, pairs[::-1]], axis=1)
-        denominators = np.lcm(*board.denominators[systems][self.pairs])
+    def __init__(self, board: Leaderboard, tile: Tile) -> None:
+        self.tile, cells = tile, tile.pairs
+        self.cases = cells if tile.square else np.concatenate([cells, cells[::-1]], axis=1)
+        """Each case's tested system, and under it the baseline."""
+        denominators = np.lcm(*board.denominators[self.cases])
         self.steps = np.where(denominators, 1 / np.maximum(1, denominators), _NO_STEP)
         self.pass_fail = bool((denominators == 1).all())
 
-        # With hardly more pairs than systems, it is quicker to sum each pair's own differences.
-        self.by_pair = tile.cells <= 2 * len(systems)
-        values = np.subtract(*self.scores[pairs]) if self.by_pair else self.scores
+        a, b = cells[:, :1] if tile.crossed else cells
+        by_group = np.argsort(board.group_of, kind="stable")
+        shared = (board.present[a] & board.present[b])[:, by_group]
+        tasks = by_group[np.nonzero(shared)[1]].reshape(len(a), -1)
+        self.tasks = tasks[0]
+        """The first pair's. Every other has a task of the same group in each place."""
+
+        if tile.crossed:
+            systems = tile.rows if tile.square else np.concatenate([tile.rows, tile.columns])
+            self.rows = slice(len(tile.rows))
+            self.columns = slice(len(systems) - len(tile.columns), None)
+            self.scores = values = board.scores[systems[:, None], tasks]
+            place = np.zeros(len(board.systems), int)
+            place[systems] = np.arange(len(systems))
+            self.pairs = place[self.cases]
+        else:
+            # Each pair stands as its differences, against a last row of zeros.
+            values = board.scores[a[:, None], tasks] - board.scores[b[:, None], tasks]
+            self.scores = np.pad(values, [(0, 1), (0, 0)])
+            own = np.stack([np.arange(len(a)), np.full(len(a), len(a))])
+            self.pairs = np.concatenate([own, own[::-1]], axis=1)
+
         # Counts of passes are exact in float32, which is twice as quick.
-        narrow = self.pass_fail and len(tasks) <= _MOST_TASKS_IN_FLOAT32
+        narrow = self.pass_fail and len(self.tasks) <= _MOST_TASKS_IN_FLOAT32
         self.values: Floats = np.ascontiguousarray(values.T, np.float32 if narrow else np.float64)
-        """Tasks by systems, or tasks by pairs."""
+        """Tasks by systems for a crossed tile, and otherwise tasks by pairs."""
 
 
 class RunningSums:
@@ -64,7 +78,7 @@ class RunningSums:
         first, *higher = (total[orders] for total in self._sums)
         if self._weighted is not None:
             first = self._weighted[budget, orders]
-        if not table.by_pair:
+        if table.tile.crossed:
             first = _for_each_pair(first[:, table.rows], -first[:, table.columns], [], [])
         terms = looks.terms
         if terms is not None:
@@ -89,7 +103,7 @@ class RunningSums:
         for _ in self._sums[1:]:
             weighted.append(weighted[-1] * values)
         own = [power.sum(axis=0) for power in weighted]
-        if table.by_pair:
+        if not table.tile.crossed:
             for total, part in zip(self._sums, own, strict=True):
                 total += part
             return
