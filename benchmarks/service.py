@@ -1,6 +1,6 @@
 """Times the service as real processes on loopback.
 
-    python -m benchmarks.service [report] [store] [load] [workers] [recovery] [--table FILE]
+    python -m benchmarks.service [start report store load workers recovery] [--table FILE]
 
 Without --table it uses a synthetic leaderboard of 134 systems and 500 tasks.
 """
@@ -9,6 +9,7 @@ import argparse
 import asyncio
 import os
 import random
+import secrets
 import statistics
 import tempfile
 import time
@@ -23,7 +24,9 @@ from typing import Any
 import httpx
 import numpy as np
 import pandas as pd
+import psutil
 import psycopg
+import uvloop
 
 from suffice.server.postgres import running_url
 from tests.fixtures.service import process, serving
@@ -31,7 +34,7 @@ from tests.service.processes import child_of, connect, ended
 from tests.service.samples import post_report, table, until
 
 CLIENTS = 50
-LOAD_SECONDS = 15
+LOAD_SECONDS = 10
 
 
 @contextmanager
@@ -82,6 +85,19 @@ def report(content: bytes) -> None:
             print(f"{name.strip()}?{query(0)}: first {times[0]:.0f} ms, median {median:.0f} ms")
 
 
+def start(_: bytes) -> None:
+    """From `suffice serve` to /healthz and to /readyz, on a new folder and on a used one."""
+    with tempfile.TemporaryDirectory() as folder:
+        for label in ("new", "used", "used"):
+            began = time.perf_counter()
+            with serving(data_dir=folder, log_level="error") as server, connect(server) as http:
+                print(f"{label} folder:", end="")
+                for probe in ("/healthz", "/readyz"):
+                    until(lambda probe=probe: http.get(probe).is_success)
+                    print(f" {probe} {time.perf_counter() - began:.2f} s", end="")
+                print()
+
+
 def store(_: bytes) -> None:
     """Storing 2.5 million rows, against a bare pandas read plus a bare COPY."""
     with tempfile.TemporaryDirectory() as folder, service() as (server, http):
@@ -116,24 +132,34 @@ def store(_: bytes) -> None:
 
 
 def load(content: bytes) -> None:
-    """Clients poll running reports and question a finished one, each about twice a second."""
-    with service() as (server, http):
-        done = finished(http, content, replays=500)
-        for pause in (0.5, 0):
+    """50 clients poll running reports and question a finished one, with and without keys."""
+    for settings in ({}, {"api_key": secrets.token_hex()}):
+        with service(**settings) as (server, http):
+            done = finished(http, content, replays=500)
+            keys = [
+                http.post("/v1/keys", json={"name": "load"}).json()["key"] if settings else ""
+                for _ in range(CLIENTS)
+            ]
             running = [
-                post_report(http, content, {"replays": 20_000, "seed": seed}).headers["location"]
+                post_report(http, content, {"replays": 50_000, "seed": seed}).headers["location"]
                 for seed in range(3)
             ]
-            times, statuses = asyncio.run(_clients(server.url, done, running, pause))
+            for pause in (0.5, 0):
+                processes = psutil.Process(server.pid), psutil.Process()
+                before = [sum(each.cpu_times()[:2]) for each in processes]
+                times, statuses = uvloop.run(_clients(server.url, keys, done, running, pause))
+                spent = np.subtract([sum(each.cpu_times()[:2]) for each in processes], before)
+                api_ms, own_ms = 1000 * spent / len(times)
+                print(
+                    f"{'a key each' if settings else 'no key'}, pause {pause} s:"
+                    f" {len(times) / LOAD_SECONDS:.0f} requests/s, {spread(times)},"
+                    f" {dict(statuses)}; CPU a request: API {api_ms:.2f} ms, clients {own_ms:.2f} ms"
+                )
             assert http.get(running[-1]).json()["status"] in ("queued", "running")
-            rate = len(times) / LOAD_SECONDS
-            print(f"pause {pause} s: {rate:.0f} requests/s, {spread(times)}, {dict(statuses)}")
-            for url in running:
-                http.delete(url)
 
 
 async def _clients(
-    address: str, done: str, running: list[str], pause: float
+    address: str, keys: list[str], done: str, running: list[str], pause: float
 ) -> tuple[list[float], Counter[int]]:
     """Raw sockets, since an HTTP library here would cost more CPU than the server does."""
     times, statuses, end = [], Counter(), time.monotonic() + LOAD_SECONDS
@@ -147,19 +173,21 @@ async def _clients(
         sufficiency = f"{done}/sufficiency?unresolved={target}&pairs={scope}"
         return rng.choice([*running, done, pairs, sufficiency])
 
-    async def client() -> None:
-        reader, writer = await asyncio.open_connection(server.host, server.port)
+    async def client(key: str) -> None:
+        reader, writer = await asyncio.open_connection(server.host, server.port, limit=2**22)
+        headers = f"Host: localhost\r\nX-API-Key: {key}\r\n"
         while time.monotonic() < end:
-            await asyncio.sleep(rng.uniform(0, 2 * pause))
+            if pause:
+                await asyncio.sleep(rng.uniform(0, 2 * pause))
             start = time.perf_counter()
-            writer.write(f"GET {pick()} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+            writer.write(f"GET {pick()} HTTP/1.1\r\n{headers}\r\n".encode())
             head = await reader.readuntil(b"\r\n\r\n")
             await reader.readexactly(int(head.split(b"content-length: ")[1].split()[0]))
             times.append(1000 * (time.perf_counter() - start))
             statuses[int(head.split()[1])] += 1
         writer.close()
 
-    await asyncio.gather(*(client() for _ in range(CLIENTS)))
+    await asyncio.gather(*map(client, keys))
     return times, statuses
 
 
@@ -195,7 +223,7 @@ def spread(times: list[float]) -> str:
 
 
 if __name__ == "__main__":
-    known = {run.__name__: run for run in (report, store, load, workers, recovery)}
+    known = {run.__name__: run for run in (start, report, store, load, workers, recovery)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join(known))
     parser.add_argument("--table", type=Path)

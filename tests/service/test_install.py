@@ -49,9 +49,8 @@ def test_an_installed_copy_serves_a_report(requirement, new_database, tmp_path):
 
     options = {"command": [venv / "bin/suffice"], "popen": {"cwd": tmp_path}}
     options["database_url"] = new_database(empty=True)
-    with (
-        serving(**options) as server,
-        connect(server) as http,
-    ):
+    with serving(**options) as server, connect(server) as http:
         assert ended(http, post_report(http).headers["location"])["status"] == "succeeded"
         assert http.get("/docs").status_code == 200
+        assert "Synthetic example" in http.post("/example", follow_redirects=True).text
+        assert http.get("/assets/suffice.css").raise_for_status().text

@@ -6,6 +6,8 @@ from typing import Any, TypeVar, get_args
 
 from fastapi import APIRouter, Depends, Request, Response, params
 from fastapi.routing import APIRoute
+from starlette.routing import Match
+from starlette.types import Scope
 
 from suffice.api import problems
 from suffice.api.checks import Accepted, complete, limited, refuse_stray_input
@@ -73,6 +75,10 @@ class Route(APIRoute):
             # FastAPI would hand over to a thread twice: to call it, and to check its reply.
             endpoint = in_thread(endpoint, HEAD_START_SECONDS if self._follows else 0)
         super().__init__(path, endpoint, **options)
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        # Each request is offered to most routes, and FastAPI takes long to say no for a subclass.
+        return super().matches(scope) if self.path_regex.match(scope["path"]) else (Match.NONE, {})
 
     def get_route_handler(self) -> Handler:
         respond = super().get_route_handler()

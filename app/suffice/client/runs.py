@@ -7,9 +7,9 @@ from typing import Any
 from suffice.client.base import Http
 from suffice.client.resources import Deletable, Jobs, OnProgress
 from suffice.models.backtest import Backtest, BacktestConfig, BacktestState, StoredBacktest
-from suffice.models.contest import TaskInfo, TaskResult
 from suffice.models.runs import Claim, ClaimRequest, NewRun, ResultBatch, Run
 from suffice.models.stored import Dataset
+from suffice.models.tasks import TaskInfo, TaskResult
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from suffice.models.report import ReportResult
 from suffice.models.stored import ACTIVE
 from suffice.store.cache import Cache
 from suffice.store.database import Database, driver_connection
-from suffice.store.records import cancel, end_job, fetch, remove
+from suffice.store.records import end_job, fetch
 from suffice.store.tables.reports import BlobRow, ReportRow, ShardRow
 
 # The share of a report's progress that its shards make up. The merge is the rest.
@@ -40,14 +40,6 @@ def open_report(database: Database, id: str) -> Report:
     return opened.get(
         id, lambda: Report.from_blobs(result, load), points * len(result.systems) ** 2
     )
-
-
-def cancel_report(db: Session, id: str) -> None:  # SHIM
-    cancel(db, ReportRow, id)
-
-
-def delete_report(db: Session, id: str) -> None:  # SHIM
-    remove(db, ReportRow, id)
 
 
 def reuse_result(db: Session, row: ReportRow) -> bool:

@@ -8,13 +8,13 @@ from psycopg.types.json import Json
 from sqlalchemy.orm import Session
 
 from suffice import words
-from suffice.analysis.live import Design, Entry, LiveRun, Progress
+from suffice.analysis.live import LiveRun, Progress, RunSetup, TaskState
 from suffice.analysis.versions import add_systems
 from suffice.attempts import Attempts
 from suffice.errors import ConflictError
-from suffice.models.contest import TaskResult
 from suffice.models.runs import NewRun, Run, RunConfig
 from suffice.models.stored import Dataset
+from suffice.models.tasks import TaskResult
 from suffice.store.cache import Cache
 from suffice.store.database import driver_connection
 from suffice.store.datasets import get_dataset, load_attempts, save_dataset
@@ -24,10 +24,10 @@ from suffice.store.tables.datasets import DatasetRow
 from suffice.store.tables.runs import RunRow
 
 # Sizes are in stored bytes.
-_designs: Cache[Design] = Cache(2**27, entries=500)
+_setups: Cache[RunSetup] = Cache(2**27, entries=500)
 
 
-class StoredLedger:
+class StoredTasks:
     """Plain SQL, since this is on the path of every posted result."""
 
     def __init__(self, db: Session, run_id: str) -> None:
@@ -40,10 +40,10 @@ class StoredLedger:
             (self._run_id, size),
         )
 
-    def get(self, positions: Sequence[int]) -> list[Entry]:
+    def get(self, positions: Sequence[int]) -> list[TaskState]:
         return self._select("position = ANY(%s::int[])", list(positions)) if positions else []
 
-    def put(self, entries: Iterable[Entry]) -> None:
+    def put(self, entries: Iterable[TaskState]) -> None:
         rows = [
             (e.score, e.errors, e.claimed_until, Json(e.result), self._run_id, e.position)
             for e in entries
@@ -55,24 +55,24 @@ class StoredLedger:
                 rows,
             )
 
-    def unscored(self, start: int, limit: int, free_at: datetime | None = None) -> list[Entry]:
+    def unscored(self, start: int, limit: int, free_at: datetime | None = None) -> list[TaskState]:
         where = "score IS NULL AND position >= %s AND (claimed_until > %s) IS NOT TRUE"
         return self._select(f"{where} ORDER BY position LIMIT %s", start, free_at, limit)
 
-    def results(self) -> list[Entry]:
+    def results(self) -> list[TaskState]:
         return self._select("score IS NOT NULL ORDER BY position")
 
-    def _select(self, where: str, *values: object) -> list[Entry]:
+    def _select(self, where: str, *values: object) -> list[TaskState]:
         columns = "position, score, errors, claimed_until, result"
         query = f"SELECT {columns} FROM run_tasks WHERE run_id = %s AND {where}"
-        cursor = self._connection.cursor(row_factory=args_row(Entry))
+        cursor = self._connection.cursor(row_factory=args_row(TaskState))
         return cursor.execute(query, (self._run_id, *values)).fetchall()
 
 
 def create_run(db: Session, request: NewRun) -> Run:
     config = RunConfig(**request.model_dump(exclude={"dataset_id"}))
-    design = Design.draw(load_attempts(db, request.dataset_id), config)
-    content = design.to_bytes()
+    setup = RunSetup.draw(load_attempts(db, request.dataset_id), config)
+    content = setup.to_bytes()
     row = RunRow(
         dataset_id=request.dataset_id,
         system=config.system,
@@ -81,7 +81,7 @@ def create_run(db: Session, request: NewRun) -> Run:
         design_bytes=len(content),
         design=content,
     )
-    StoredLedger(db, add(db, row).id).create(design.size)
+    StoredTasks(db, add(db, row).id).create(setup.size)
     return show_run(db, row)
 
 
@@ -111,7 +111,7 @@ def add_to_dataset(db: Session, id: str) -> Dataset:
     if row.added_dataset_id:
         return get_dataset(db, row.added_dataset_id)
     live = _open(db, row)
-    if left := live.design.size - live.progress.observed:
+    if left := live.setup.size - live.progress.observed:
         raise ConflictError(
             f"The run lacks results for {words.count(left, 'task')}. Only a complete run can join"
             " the dataset, since one that stopped early overstates its difference."
@@ -137,8 +137,8 @@ def _latest_version(db: Session, id: str) -> DatasetRow:
 
 
 def _open(db: Session, row: RunRow) -> LiveRun:
-    design = _designs.get(row.id, lambda: Design.from_bytes(row.design), row.design_bytes)
-    return LiveRun(design, StoredLedger(db, row.id), Progress(**row.progress))
+    setup = _setups.get(row.id, lambda: RunSetup.from_bytes(row.design), row.design_bytes)
+    return LiveRun(setup, StoredTasks(db, row.id), Progress(**row.progress))
 
 
 def _as_stored(run: Run, row: RunRow) -> Run:

@@ -12,7 +12,6 @@ from suffice.jobs.tasks.grading import calibrate
 from suffice.models.cases import Name
 from suffice.models.stored_grading import CalibrationState, StoredCalibration
 from suffice.store.erasure import delete_evaluation
-from suffice.store.records import as_model, fetch
 from suffice.store.tables.grading import CalibrationRow
 
 router = api_router("grading")
@@ -32,7 +31,3 @@ def create_calibration(form: Evaluation, db: Db, response: Response) -> StoredCa
     """Queue a calibration. Later gradings by the same judge and rubric carry its result."""
     row = CalibrationRow(**form.store(needs_judge=True, needs_labels=True))
     return stored.created(response, calibrate.submit(db, form.settings, row))
-
-
-def get_calibration(id: str, db: Db) -> StoredCalibration:  # SHIM
-    return as_model(StoredCalibration, fetch(db, CalibrationRow, id))

@@ -17,7 +17,6 @@ from suffice.models.grading import GradedAttempt, GradedTrace
 from suffice.models.stored import MAX_NAME_LENGTH
 from suffice.models.stored_grading import GradingState, StoredGrading
 from suffice.store import erasure, gradings
-from suffice.store.records import as_model, fetch
 from suffice.store.tables.grading import GradingRow
 
 router = api_router("grading")
@@ -54,10 +53,6 @@ def create_grading(
     row = GradingRow(**columns, name=name, use_labels=use_labels or bool(form.labels))
     grade = grade_with_judge if "judge" in row.rules else grade_by_rules
     return stored.created(response, grade.submit(db, form.settings, row))
-
-
-def get_grading(id: str, db: Db) -> StoredGrading:  # SHIM
-    return as_model(StoredGrading, fetch(db, GradingRow, id))
 
 
 @router.get("/gradings/{id}/attempts")

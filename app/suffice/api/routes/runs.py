@@ -9,9 +9,9 @@ from suffice.api.collection import Collection
 from suffice.api.deps import Db, Paging
 from suffice.api.routing import allow, api_router
 from suffice.models.base import Page
-from suffice.models.contest import TaskInfo
 from suffice.models.runs import Claim, ClaimRequest, NewRun, ResultBatch, Run
 from suffice.models.stored import Dataset
+from suffice.models.tasks import TaskInfo
 from suffice.render.export import to_csv
 from suffice.store import runs
 from suffice.store.records import newest_first
