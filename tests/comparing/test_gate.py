@@ -124,6 +124,21 @@ def test_keeping_only_the_best_trial_is_inconclusive():
     assert gate(table(best.assign(trial="0"), steady)).outcome == "inconclusive"
 
 
+@pytest.mark.parametrize(("trials", "outcome"), [("13", "inconclusive"), ("19", "pass")])
+def test_a_hole_in_the_trial_numbers_is_a_run_left_out(trials, outcome):
+    new, old = (run(name, [[1, 1]] * 400) for name in ("new", "old"))
+    attempts = table(new.assign(trial=list(trials) * 400), old)
+    assert (gate(attempts).outcome, gate(attempts, trials=2).outcome) == (outcome, "pass")
+
+
+def test_a_task_list_shows_what_both_lack_and_a_pass_says_what_it_assumed():
+    rows = pd.concat([run(name, [1] * 500) for name in ("new", "old")])
+    kept = rows[rows["task"] < "t450"]
+    assert gate(suffice.read(kept, tasks=list(rows["task"].unique()))).outcome == "inconclusive"
+    assert "taken to be 450 tasks of 1 trial each" in gate(kept).conditions[0].detail
+    assert "taken to be" not in gate(kept, expected_tasks=450, trials=1).conditions[0].detail
+
+
 def test_an_inconclusive_gate_says_what_would_pass():
     (found,) = gate(pair([1] * 100, [1] * 100)).conditions
     assert (found.passing_margin_pp, found.tasks_needed) == (3.7, 381)

@@ -1,6 +1,7 @@
 """What live stopping would have saved, had each system of a dataset been run with it."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from suffice import words
 from suffice.analysis.baselines import in_points
 from suffice.analysis.board import build_board, system_positions
 from suffice.attempts import Attempts
-from suffice.core.leaderboard import Flags, Floats, Leaderboard, is_better
+from suffice.core.leaderboard import Flags, Floats, Ints, Leaderboard, is_better
 from suffice.core.live.betting import BettingTest
 from suffice.core.live.order import live_orders
 from suffice.core.live.predictions import Predictor
@@ -45,6 +46,7 @@ class Backtester:
         self._board, self._excluded = build_board(attempts, table)
         self._history, self._ordered_by = _history(attempts, self._board)
         self._pairs = _pairs(self._board, self._history, config)
+        self._orders = lru_cache(maxsize=4)(self._draw)
         pairs, tasks = len(self._pairs), len(self._board.tasks)
         # Predicting from one earlier system costs a small part of replaying one order.
         steps = pairs * (config.orders + len(self._history) // 100) * tasks
@@ -98,6 +100,11 @@ class Backtester:
             **pooled,
         )
 
+    def _draw(self, shared: bytes, done: int, count: int) -> tuple[Ints, Ints]:
+        groups = self._board.group_of[np.frombuffer(shared, bool)]
+        rng = np.random.default_rng([self._config.seed, done, 1])
+        return live_orders(groups, np.ones((1, len(groups)), bool), count, rng)
+
     def _replay(
         self, system: int, baseline: int, shared: Flags, predicted: Floats
     ) -> Iterator[_Replays]:
@@ -111,10 +118,18 @@ class Backtester:
         if "cost" in board.measures:
             costs = np.nan_to_num(board.measures["cost"][system, shared])
 
-        rng, batch = np.random.default_rng([config.seed, system]), max(1, _BATCH // size)
+        # Drawing orders is slow, so systems on the same tasks share a draw. Each has its groups
+        # shuffled anew, which makes those orders its own.
+        groups, rng = board.group_of[shared], np.random.default_rng([config.seed, system])
+        shuffled = np.empty(size, np.intp)
+        shuffled[np.argsort(groups, kind="stable")] = np.lexsort((rng.random(size), groups))
+        scores, against, predicted, costs = np.array([scores, against, predicted, costs])[
+            :, shuffled
+        ]
+        batch = max(1, _BATCH // size)
         for done in range(0, config.orders, batch):
             count = min(batch, config.orders - done)
-            orders, census = live_orders(board.group_of[shared], shared[None, shared], count, rng)
+            orders, census = self._orders(shared.tobytes(), done, count)
             verdict, used = replay_live(test, scores, against, predicted, orders, census)
             spent = np.full(count, np.nan)
             if costs.any():

@@ -1,28 +1,12 @@
 """Attempts gathered by system and task, with their trials still told apart."""
 
-from dataclasses import replace
-
 import numpy as np
-import pandas as pd
 
 from suffice.attempts import Attempts
 from suffice.core.leaderboard import Flags, Floats, Ints
 
 HALF_SCALE = 0.5
 """Scores further apart than this differ as a pass and a fail do."""
-
-
-def only_systems(attempts: Attempts, positions: list[int]) -> Attempts:
-    """Those systems on all the tasks, so that later work doesn't grow with the others."""
-    spans = [system_rows(attempts, position) for position in sorted(positions)]
-    rows = pd.concat([attempts.rows.iloc[span] for span in spans], ignore_index=True)
-    return replace(attempts, rows=rows.assign(system=rows["system"].cat.remove_unused_categories()))
-
-
-def attempted_tasks(attempts: Attempts) -> Attempts:
-    """Without the tasks that are only listed."""
-    attempted = attempts.tasks.iloc[np.unique(attempts.task_index)]
-    return replace(attempts, tasks=attempted.reset_index(drop=True))
 
 
 def system_rows(attempts: Attempts, position: int) -> slice:

@@ -6,7 +6,7 @@ import numpy as np
 
 from suffice.analysis.board import attempt_scores, task_means
 from suffice.analysis.comparing import cells
-from suffice.analysis.comparing.design import expected_trials
+from suffice.analysis.comparing.expected_trials import expected_trials
 from suffice.attempts import Attempts
 from suffice.core.leaderboard import Floats, Ints
 from suffice.errors import InputError

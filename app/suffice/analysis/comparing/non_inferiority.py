@@ -9,7 +9,7 @@ from suffice.core.inference.intervals import paired_low
 from suffice.core.inference.power import tasks_to_clear
 from suffice.core.inference.sums import Sums
 from suffice.core.leaderboard import TIE, Floats
-from suffice.models.gate import Condition, GateConfig
+from suffice.models.gate import Condition, GateConfig, Outcome
 from suffice.words import count, points
 
 _PLACES = {"pass": "stays above", "fail": "lies below", "inconclusive": "straddles"}
@@ -30,12 +30,12 @@ def non_inferiority(
     sentences = [
         f"The difference is {points(100 * float(seen.mean), 2)} on"
         f" {count(len(differences), 'task')}.",
-        *_describe_trials(evidence, config),
         *gaps,
         f"{'With missing results at their worst and best, the' if gaps else 'The'}"
         f" {100 * config.confidence:g}% interval is {low:+.2f} to {high:+.2f}, which"
         f" {_PLACES[outcome]} the margin of {limit:g} pp.",
     ]
+    sentences += _assumed_plan(evidence, config, outcome)
     passing_margin_pp = tasks_needed = None
     if outcome == "inconclusive":
         sentences += _gap_remedies(evidence, config)
@@ -59,13 +59,18 @@ def non_inferiority(
     )
 
 
-def _describe_trials(evidence: Evidence, config: GateConfig) -> Iterator[str]:
-    """A run that was left out whole leaves no trace, so say what was taken as the plan."""
+def _assumed_plan(evidence: Evidence, config: GateConfig, outcome: Outcome) -> Iterator[str]:
+    """Tasks or runs that were left out whole leave no trace, so say what was taken as the plan."""
     ours, theirs = evidence.candidate_gaps.trials_expected, evidence.baseline_gaps.trials_expected
     if ours != theirs and config.trials is None:
         yield (
             f"The candidate is taken to have {count(ours, 'trial')} of each task and the baseline"
             f" {theirs:,}."
+        )
+    elif outcome == "pass" and not (config.expected_tasks and config.trials):
+        yield (
+            f"The plan is taken to be {count(evidence.tasks, 'task')} of {count(ours, 'trial')}"
+            " each. Set expected_tasks and trials, so that none can be left out unseen."
         )
 
 

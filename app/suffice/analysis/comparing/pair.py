@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from suffice.analysis.board import build_board, system_positions
 from suffice.analysis.comparing import cells
@@ -22,9 +23,11 @@ class Pair:
     ) -> None:
         """With `own_tasks`, a task that neither has is no part of the benchmark."""
         names = [config.candidate, config.baseline]
-        two = cells.only_systems(attempts, system_positions(attempts.systems, names))
+        two = _only_systems(attempts, system_positions(attempts.systems, names))
         if own_tasks:
-            two = cells.attempted_tasks(two)
+            two = replace(
+                two, tasks=two.tasks.iloc[np.unique(two.task_index)].reset_index(drop=True)
+            )
         if config.candidate == config.baseline:
             raise InputError(f"{config.candidate!r} is both the candidate and the baseline.")
         self.config, self.content_hash = config, attempts.content_hash
@@ -60,3 +63,10 @@ class Pair:
             errored=board.errored[grid],
             measures={},
         )
+
+
+def _only_systems(attempts: Attempts, positions: list[int]) -> Attempts:
+    """Those systems on all the tasks, so that later work doesn't grow with the others."""
+    spans = [cells.system_rows(attempts, position) for position in sorted(positions)]
+    rows = pd.concat([attempts.rows.iloc[span] for span in spans], ignore_index=True)
+    return replace(attempts, rows=rows.assign(system=rows["system"].cat.remove_unused_categories()))

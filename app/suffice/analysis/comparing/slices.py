@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from suffice.analysis.board import task_groups
-from suffice.analysis.comparing.differences import Family
+from suffice.analysis.comparing.family import Family
 from suffice.analysis.comparing.pair import Pair
 from suffice.analysis.comparing.provenance import RUN_TAGS
 from suffice.attempts import Attempts

@@ -4,7 +4,7 @@ import numpy as np
 
 from suffice.analysis.board import build_board
 from suffice.analysis.comparing.cells import optional
-from suffice.analysis.comparing.differences import Family
+from suffice.analysis.comparing.family import Family
 from suffice.analysis.comparing.pricing import apply_prices
 from suffice.analysis.comparing.provenance import ENGINE_VERSION, run_findings
 from suffice.analysis.comparing.systems import by_cluster, system_statistics

@@ -4,6 +4,4 @@ from suffice.analysis.live.run import LiveRun
 from suffice.analysis.live.setup import RunSetup
 from suffice.analysis.live.state import Progress, TaskState
 
-Design, Entry = RunSetup, TaskState
-
-__all__ = ["Design", "Entry", "LiveRun", "Progress", "RunSetup", "TaskState"]
+__all__ = ["LiveRun", "Progress", "RunSetup", "TaskState"]

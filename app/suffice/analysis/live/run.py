@@ -32,7 +32,6 @@ class LiveRun:
     ) -> None:
         self.setup = setup
         self.progress = progress or Progress()
-        self.design = setup
         self._store = store or TasksInMemory(setup.size)
         self._test = setup.new_test.resumed(self.progress.test)
 

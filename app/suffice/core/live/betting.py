@@ -18,6 +18,7 @@ Ramdas, "Estimating means of bounded random variables by betting".
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -33,6 +34,8 @@ _PRIOR_TASKS = 10
 # How far the history's and the baseline's scores are trusted at first, and how firmly.
 _PRIOR_TRUST = (0.9, 0.05)
 _RIDGE = 4.0
+# From this many totals up, adding row by row is quicker than numpy's cumsum, with the same result.
+_WIDE = 150
 
 Numbers = dict[str, Floats]
 
@@ -103,18 +106,17 @@ class BettingTest:
         own = ~np.isnan(baseline)
         history = np.where(own, history - fixed["history_mean"], 0)
         baseline = np.where(own, baseline - fixed["baseline_mean"], 0)
-        seen, total = self._run("seen", own), self._run("score", own * scores)
+        centred = scores - fixed["goal"] / fixed["size"]
+        seen, total, history_seen, baseline_seen = self._accumulate(
+            seen=own, score=own * scores, history=history, baseline=baseline
+        )
         left = np.maximum(1, fixed["size"] - seen[:-1])
         par = np.clip((fixed["goal"] - total[:-1]) / left, 0, 1)
 
-        centred = scores - fixed["goal"] / fixed["size"]
         on_history, on_baseline = self._trust(history, baseline, centred)
         predicted = on_history * history + on_baseline * baseline
         # Both predictors sum to 0, so what remains of each is minus what has been seen.
-        mean_predicted = (
-            on_history * self._run("history", history)[:-1]
-            + on_baseline * self._run("baseline", baseline)[:-1]
-        ) / -left
+        mean_predicted = (on_history * history_seen[:-1] + on_baseline * baseline_seen[:-1]) / -left
         surprise = own * (scores - par - predicted + mean_predicted)
 
         # The worst that any task could do, and not just the one that came: a limit that looked
@@ -123,16 +125,22 @@ class BettingTest:
         lowest = on_history * fixed["history_low"] + on_baseline * fixed["baseline_low"]
         worst = par + highest - mean_predicted, 1 - par - lowest + mean_predicted
 
-        squares = self._run("squares", own * (centred - predicted) ** 2)[:-1]
+        # A surprise estimates the gap in totals over the tasks left, so late ones say the most.
+        squares, drift, information = self._accumulate(
+            squares=own * (centred - predicted) ** 2,
+            drift=surprise / left,
+            information=own / left**2,
+        )[:, :-1]
         variance = (_PRIOR_TASKS * fixed["variance"] + squares) / (_PRIOR_TASKS + seen[:-1])
-        wanted = self._stakes(surprise, own, left, variance)
+        wanted = self._stakes(drift, information, left, variance)
         wager = surprise * (step >= census_left)
         up, down = (
             np.minimum(stake, _RISK / np.maximum(loss, TIE))
             for stake, loss in zip(wanted, worst, strict=True)
         )
-        for_better = self._run("for_better", np.log1p(up * wager))[1:]
-        for_not_better = self._run("for_not_better", np.log1p(-down * wager))[1:]
+        for_better, for_not_better = self._accumulate(
+            for_better=np.log(1 + up * wager), for_not_better=np.log(1 - down * wager)
+        )[:, 1:]
 
         needed = fixed["goal"] - total[1:]
         certain = (needed < 0).astype(np.int8) - (needed >= fixed["size"] - seen[1:])
@@ -155,13 +163,18 @@ class BettingTest:
         so_far = (total - self.totals["baseline"] - seen * mean) / np.maximum(1, seen)
         return so_far, total / size - mean, (total + size - seen) / size - mean
 
-    def _run(self, name: str, steps: Floats | Flags) -> Floats:
-        """Add to a total. Row i of the result is its value before step i; the last, after all."""
-        running = np.empty((len(steps) + 1, len(self.verdict)))
-        running[0], running[1:] = self.totals[name], steps
-        np.cumsum(running, axis=0, out=running)
-        self.totals[name] = running[-1].copy()
-        return running
+    def _accumulate(self, **steps: Floats | Flags) -> Floats:
+        """Add to some totals. Each one's row i is its value before step i; the last, after all."""
+        running = np.empty((1 + len(next(iter(steps.values()))), len(steps), len(self.verdict)))
+        for i, (name, values) in enumerate(steps.items()):
+            running[0, i], running[1:, i] = self.totals[name], values
+        if running[0].size < _WIDE:
+            np.cumsum(running, axis=0, out=running)
+        else:
+            for before, row in pairwise(running):
+                row += before
+        self.totals.update(zip(steps, running[-1].copy(), strict=True))
+        return running.swapaxes(0, 1)
 
     def _trust(self, history: Floats, baseline: Floats, scores: Floats) -> tuple[Floats, Floats]:
         """Weights for the two predictors, by ridge regression on the earlier tasks.
@@ -169,24 +182,23 @@ class BettingTest:
         A candidate that is a small change to its baseline soon leans on the baseline, and one that
         the history misleads about soon ignores it.
         """
-        hh = self._run("hh", history * history)[:-1] + _RIDGE
-        bb = self._run("bb", baseline * baseline)[:-1] + _RIDGE
-        hb = self._run("hb", history * baseline)[:-1]
-        hs = self._run("hs", history * scores)[:-1] + _RIDGE * _PRIOR_TRUST[0]
-        bs = self._run("bs", baseline * scores)[:-1] + _RIDGE * _PRIOR_TRUST[1]
+        hh, bb, hb, hs, bs = self._accumulate(
+            hh=history**2,
+            bb=baseline**2,
+            hb=history * baseline,
+            hs=history * scores,
+            bs=baseline * scores,
+        )[:, :-1]
+        hh, bb = hh + _RIDGE, bb + _RIDGE
+        hs, bs = hs + _RIDGE * _PRIOR_TRUST[0], bs + _RIDGE * _PRIOR_TRUST[1]
         on_baseline = np.clip((bs * hh - hs * hb) / (hh * bb - hb * hb), 0, 1)
         return np.clip((hs - on_baseline * hb) / hh, 0, 1 - on_baseline), on_baseline
 
     def _stakes(
-        self, surprise: Floats, own: Flags, left: Floats, variance: Floats
+        self, drift: Floats, information: Floats, left: Floats, variance: Floats
     ) -> tuple[Floats, Floats]:
-        """Each gambler's Kelly stake on the gap that they expect, given that they are right.
-
-        A surprise estimates the gap in totals over the tasks left, so late ones say the most.
-        """
-        drift = self._run("drift", surprise / left)[:-1]
-        information = self._run("information", own / left**2)[:-1]
-        information += variance / (_PRIOR_GAP * self.fixed["size"]) ** 2
+        """Each gambler's Kelly stake on the gap that they expect, given that they are right."""
+        information = information + variance / (_PRIOR_GAP * self.fixed["size"]) ** 2
         # (z + √(z² + 8/π)) / 2 is close to the mean of a normal that is known to be positive. It
         # runs a little high, and a bolder stake reaches a fixed bar sooner.
         spread = np.sqrt(drift**2 + 8 / np.pi * variance * information)

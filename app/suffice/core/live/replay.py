@@ -6,7 +6,7 @@ from suffice.core.leaderboard import Floats, Ints
 from suffice.core.live.betting import BettingTest
 
 # Steps times orders in one pass: small enough to stay in cache.
-_BLOCK = 4096
+_BLOCK = 8192
 
 
 def replay_live(

@@ -15,8 +15,8 @@ def expected_trials(
 ) -> list[int]:
     """For the candidate and the baseline, whose attempts on each task are the rows of `counts`.
 
-    Each system has a number of its own, but a trace of a further run suggests
-    that the rest of it was left out.
+    Each system has a number of its own, but a trace of a further run suggests that the rest
+    of it was left out.
     """
     usual = [_usual_trials(of_task) for of_task in counts]
     inferred = []
@@ -39,6 +39,11 @@ def _runs_named(attempts: Attempts, system: int, tasks: Flags) -> int:
     """Keeping the best of three leaves each task one attempt, but under three trial numbers."""
     span = system_rows(attempts, system)
     trials = attempts.rows["trial"].iloc[span][tasks[attempts.task_index[span]]]
-    names = trials[trials != ""].nunique()
+    names = set(trials.unique()) - {""}
     # Some harnesses give each attempt an id of its own, which says nothing about runs.
-    return names if 2 * names <= len(trials) else 0
+    if 2 * len(names) > len(trials):
+        return 0
+    # Trials 1 and 3 show that there was a trial 2. Numbers far apart are seeds.
+    numbers = [int(name) for name in names if name.isdecimal() and len(name) < 10]
+    span_of_numbers = max(numbers) - min(numbers) + 1 if numbers else 0
+    return max(len(names), span_of_numbers if span_of_numbers < 2 * len(numbers) else 0)
