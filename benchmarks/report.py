@@ -29,6 +29,8 @@ from suffice.words import budget, percent
 from tests.replay.boards import synthetic_scores, table_of
 
 REPLAYS = 500
+# Systems, the tasks that each lacks on average, and the sizes of the groups.
+GAPPY = [(134, 7, [500]), (134, 2, [250, 150, 60, 30, 10]), (40, 7, [250, 150, 60, 30, 10])]
 OPENHANDS = "openhands_swebench_verified_cost"
 
 
@@ -121,11 +123,12 @@ def scale() -> None:
 
 def gaps() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "gaps.csv")
-        table_of(synthetic_scores(40, 500, missing=300), [250, 150, 60, 30, 10]).to_csv(
-            file, index=False
-        )
-        against_plain("40 systems, each with its own gaps", file, "--policy=paper", runs=1)
+        for systems, gaps_each, sizes in GAPPY:
+            scores = synthetic_scores(systems, 500, missing=systems * gaps_each)
+            file = Path(folder, f"{systems}-{len(sizes)}.csv")
+            table_of(scores, sizes).to_csv(file, index=False)
+            label = f"{systems} systems, about {gaps_each} gaps each, {len(sizes)} groups"
+            against_plain(label, file, "--policy=paper", runs=1)
 
 
 def budgets() -> None:

@@ -1,5 +1,7 @@
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +20,11 @@ def loaded_by(code):
 @pytest.mark.parametrize("name", suffice.__all__)
 def test_each_public_name_loads_and_is_documented(name):
     assert getattr(suffice, name).__doc__
+
+
+def test_the_version_is_the_changelogs_latest(cli):
+    latest = re.search(r"^## (.*)", Path("CHANGELOG.md").read_text(), re.M)[1]
+    assert cli("--version").out == f"suffice {latest}\n"
 
 
 def test_help_loads_nothing_heavy():

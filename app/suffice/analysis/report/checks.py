@@ -64,5 +64,5 @@ def check_size(setup: Setup, strategies: list[Strategy]) -> None:
         raise LimitError(
             f"This report would take about {hours:,.0f} hours of one core, past the limit of"
             f" {MAX_REPLAY_HOURS}. Use fewer replays, systems or policies. Systems with different"
-            ' gaps share no work, so setting missing to "fail" or "common" may also help.'
+            ' gaps share less work, so setting missing to "fail" or "common" may also help.'
         )
