@@ -179,6 +179,19 @@ def test_the_clustered_error_agrees_with_statsmodels():
     assert effective.count < 100
 
 
+@pytest.mark.parametrize("sizes", [[30] * 10, [231, 75, 44, 34, 32, 22, 22, 19, 10, 8, 2, 1]])
+def test_clustered_intervals_cover_with_groups_of_any_sizes(sizes):
+    rng = np.random.default_rng(0)
+    groups = [
+        (rng.random((2000, n)) < rng.normal(0.5, 0.2, (2000, 1)))
+        - 1.0 * (rng.random((2000, n)) < 0.5)
+        for n in sizes
+    ]
+    effective, _ = clustered(Sums.of(np.hstack(groups)), map(Sums.of, groups), 0.95)
+    low, high = paired_interval(effective)
+    assert 0.93 <= np.mean((low <= 0) & (high >= 0)) <= 0.98
+
+
 @pytest.mark.parametrize("disagree", [0.1, 0.3])
 def test_the_tasks_needed_give_the_power_asked_for(disagree):
     seen = pass_fail(250 * disagree, 250 * disagree, 500)

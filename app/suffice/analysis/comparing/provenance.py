@@ -8,7 +8,7 @@ from suffice.models.comparison import Graders, VersionChange
 from suffice.models.standings import VERSIONS, Finding, SystemStatistics
 from suffice.words import count, listing
 
-ENGINE_VERSION = "1"
+ENGINE_VERSION = "2"
 """Raised whenever the same data and config would give another result."""
 
 GRADING_TAGS = ("scored_by", "judge_calibration", "leakage", "task_success", "within_budget")

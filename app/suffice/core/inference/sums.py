@@ -116,16 +116,20 @@ def clustered(sums: Sums, parts: Iterable[Sums], confidence: float) -> tuple[Sum
 
     `parts` yields the same samples on each group alone. The size is Korn and Graubard's (1998):
     n over the design effect, and smaller again for the few degrees of freedom that groups leave.
+    A large group pulls the mean toward itself and hides its own effect, so that effect comes from
+    the jackknife, and unequal groups count as fewer. With equal groups, neither changes anything.
     """
-    mean = sums.mean
-    spread, groups = np.zeros_like(mean), np.zeros_like(mean)
+    mean, n = sums.mean, sums.count
+    spread, jackknife, groups, entropy = np.zeros((4, *np.shape(mean)))
     for part in parts:
-        spread = spread + (part.total - part.count * mean) ** 2
+        residual = part.total - part.count * mean
+        spread = spread + residual**2
+        jackknife = jackknife + (residual / np.maximum(1, n - part.count)) ** 2
         groups = groups + (part.count > 0)
-    freedom = np.maximum(1, groups - 1)
-    error = np.sqrt(spread * groups / freedom) / sums.count
-    effect = np.maximum(1, error / np.maximum(sums.standard_error, TIE)) ** 2
-    level = (1 + confidence) / 2
+        entropy = entropy + special.entr(part.count / n)
+    inflation = np.maximum(1, groups) / np.maximum(1, groups - 1)
+    effect = np.maximum(1, jackknife / inflation / np.maximum(sums.standard_error, TIE) ** 2)
+    level, freedom = (1 + confidence) / 2, np.maximum(1, np.expm1(entropy))
     penalty = special.stdtrit(freedom, level) / special.stdtrit(sums.degrees_of_freedom, level)
-    size = np.where(groups > 1, np.maximum(1, sums.count / effect / penalty**2), 1)
-    return sums.resized(size), error
+    size = np.where(groups > 1, np.maximum(1, n / effect / penalty**2), 1)
+    return sums.resized(size), np.sqrt(spread * inflation) / n
