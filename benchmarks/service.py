@@ -153,7 +153,7 @@ def load(content: bytes) -> None:
                 print(
                     f"{'a key each' if settings else 'no key'}, pause {pause} s:"
                     f" {len(times) / LOAD_SECONDS:.0f} requests/s, {spread(times)},"
-                    f" {dict(statuses)}; CPU a request: API {api_ms:.2f} ms, clients {own_ms:.2f} ms"
+                    f" {dict(statuses)}; CPU each: API {api_ms:.2f} ms, clients {own_ms:.2f} ms"
                 )
             assert http.get(running[-1]).json()["status"] in ("queued", "running")
 

@@ -23,6 +23,11 @@ def test_a_bad_setting_is_named_and_secrets_stay_hidden(settings, monkeypatch):
         Settings.load()
 
 
+def test_log_settings_may_be_in_capitals():
+    settings = Settings(log_level="DEBUG", log_format="JSON")
+    assert (settings.log_level, settings.log_format) == ("debug", "json")
+
+
 def test_the_api_reference_needs_no_other_host(api):
     page = api.get("/docs").text
     addresses = re.findall(r'(?:src|href)="([^"]+)"', page)

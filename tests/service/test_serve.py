@@ -119,13 +119,20 @@ def test_postgres_runs_for_an_ordinary_user():
     assert subprocess.run([sys.executable, "-c", script], cwd="/").returncode == 0
 
 
-def test_two_servers_that_start_at_once_migrate_safely(new_database):
+def test_two_servers_that_start_at_once_migrate_safely_and_see_each_others_changes(new_database):
     url = new_database(empty=True)
     command = ("serve", "--port", 0, "--no-worker")
     with process(*command, database_url=url) as one, process(*command, database_url=url) as two:
         one.url, two.url = address_of(one), address_of(two)
         with connect(one) as first, connect(two) as second:
             assert second.get(post_report(first).headers["location"]).json()["status"] == "queued"
+            key = first.post("/v1/keys", json={"name": "k"}).json()
+            url, held = post_report(first).headers["location"], {"X-API-Key": key["key"]}
+            assert second.get(url, headers=held).status_code == 200
+            first.delete(url)
+            assert second.get(url, headers=held).status_code == 404
+            first.post(f"/v1/keys/{key['id']}/revoke")
+            assert second.get(url, headers=held).status_code == 401
 
 
 @linux_only

@@ -3,10 +3,13 @@
 import gc
 import socket
 import sys
+from contextlib import closing
+from threading import Thread
 
 import uvicorn
 from fastapi import FastAPI
 
+from suffice.models.base import Model
 from suffice.server.app import create_app
 from suffice.server.children import Child
 from suffice.settings import Settings
@@ -33,16 +36,23 @@ class _Server(uvicorn.Server):
         return bool(self._app.state.watcher.closing)
 
 
-def run_web(
-    settings: Settings, database: Database, listener: socket.socket, children: list[Child]
-) -> None:
-    migrate(database)
-    app = create_app(settings, database)
-    # What is loaded by now stays for good, and walking it would pause requests.
-    gc.freeze()
-    # A quick request takes the GIL several times, and by default waits 5 ms for it each time.
-    sys.setswitchinterval(0.0005)
-    host = f"[{settings.host}]" if ":" in settings.host else settings.host
-    address = f"http://{host}:{listener.getsockname()[1]}"
-    print(f"Suffice is at {address} (API reference: {address}/docs)", flush=True)
-    _Server(app, children).run([listener])
+def run_web(settings: Settings, url: str, listener: socket.socket, children: list[Child]) -> None:
+    with closing(Database(url)) as database:
+        migrate(database)
+        app = create_app(settings, database)
+        # A quick request takes the GIL several times, and by default waits 5 ms for it each time.
+        sys.setswitchinterval(0.0005)
+        # What is loaded by now stays for good, and walking it would pause requests.
+        gc.freeze()
+        Thread(target=_build_validators, args=[Model]).start()
+        host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        address = f"http://{host}:{listener.getsockname()[1]}"
+        print(f"Suffice is at {address} (API reference: {address}/docs)", flush=True)
+        _Server(app, children).run([listener])
+
+
+def _build_validators(parent: type[Model]) -> None:
+    """Models put this off until their first use, which a request would have to wait for."""
+    for model in parent.__subclasses__():
+        model.model_rebuild()
+        _build_validators(model)
