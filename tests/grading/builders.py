@@ -26,6 +26,10 @@ def trace(*steps, **fields):
     return {"system": "s", "task": "c1", "output": "done", "steps": list(steps), **fields}
 
 
+def chat(*messages):
+    return {"system": "s", "task": "c1", "messages": list(messages)}
+
+
 def grade_one(trace, *rules, rule_set=None, **case_fields):
     rule_set = {"rules": list(rules), **(rule_set or {})}
     return suffice.grade([case(**case_fields)], [trace], rules=rule_set).grades[0]

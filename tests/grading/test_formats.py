@@ -11,11 +11,8 @@ import pytest
 
 import suffice
 from suffice.errors import InputError, LimitError
-from suffice.grading import read_traces
-from suffice.grading.messages import read_transcript
-from suffice.grading.read_cases import read_cases
-from suffice.grading.read_labels import read_labels
-from tests.grading.builders import EXAMPLES, call, case, found, grade_one, trace
+from suffice.grading.inputs import TraceFiles, read_cases, read_labels
+from tests.grading.builders import EXAMPLES, call, case, chat, found, grade_one, trace
 
 CASES, TRACES = EXAMPLES / "cases.jsonl", EXAMPLES / "traces.jsonl"
 
@@ -58,8 +55,8 @@ def test_however_the_files_were_saved_the_result_is_the_same(tmp_path, name):
         ('{"system":"s","task":"c1","steps":[{"action":{"tool":"a","args":{}}}]}', "field `args`"),
         ('{"system": "s", "task": "c1", "output": "", "calls": [{"a": 1}]}', "`calls`.*`steps`"),
         ('{"system": "s", "task": "c1", "score": 1}', "no `steps`, `messages` or `output`"),
-        ('{"system": "s", "task": "c1", "messages": [{"role": "robot"}]}', "role 'robot'"),
-        ('{"system": "s", "task": "c1", "messages": ["hello"]}', "`messages`"),
+        ('{"system": "s", "task": "c1", "messages": [{"role": "robot"}]}', "'robot'.*role"),
+        ('{"system": "s", "task": "c1", "messages": ["hello"]}', r"messages\[0\]"),
         ('{"system": "a\\u0000", "task": "c1", "steps": []}', "Trace 2: `system`"),
         (
             '{"system": "s", "task": "c1", "trial": 1, "steps": []}',
@@ -95,7 +92,7 @@ def test_bad_cases_are_named(cases, message):
 
 
 def test_a_line_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(read_traces, "MAX_TRACE_BYTES", 500)
+    monkeypatch.setattr("suffice.grading.inputs.traces.MAX_TRACE_BYTES", 500)
     with pytest.raises(LimitError, match="line 2"):
         suffice.grade([case()], [trace(), trace(output="x" * 500)])
 
@@ -256,11 +253,11 @@ def dialect(name, tool_call, result):
     ],
 )
 def test_a_transcript_is_read_as_steps(messages):
-    read = read_transcript(messages)
-    assert [step["observation"] for step in read["steps"]] == ["Yes.", "paid"]
-    assert read["output"] == "done"
+    (read,) = TraceFiles([chat(*messages)])(lambda done: None)
+    assert [step.observation for step in read.steps] == ["Yes.", "paid"]
+    assert read.output == "done"
     attempt = grade_one(
-        {"system": "s", "task": "c1", "messages": messages},
+        chat(*messages),
         reference={"required": ["done"], "calls": [{"tool": "pay", "arguments": {"n": 1}}]},
         policy={"requires_confirmation": ["pay"], "allowed_tools": []},
     )

@@ -17,8 +17,7 @@ from suffice.core.agreement import (
 )
 from suffice.errors import InputError
 from suffice.grading.judge.prompt import shown_of
-from suffice.grading.judge.question import Question
-from suffice.grading.judge.verdict import JudgeError, Verdict
+from suffice.grading.judge.verdict import Verdict
 from suffice.grading.labels import Labels
 from suffice.grading.subjects import Subject, Subjects
 from suffice.grading.trace import Progress, TraceStream, to_json
@@ -43,14 +42,9 @@ class _Rated(NamedTuple):
     labels: list[Label]
     votes: list[int]
     """Each labeller's class, as a position from worst to best."""
+    people: int | None
+    """The commonest class, unless two are as common."""
     verdict: Verdict
-    length: int
-
-    @property
-    def people(self) -> int | None:
-        """The commonest class, unless two are as common."""
-        commonest = multimode(self.votes)
-        return commonest[0] if len(commonest) == 1 else None
 
 
 def calibrate_judge(
@@ -59,36 +53,41 @@ def calibrate_judge(
     given: Iterable[Label],
     judge: "Judge",
     on_progress: Progress = lambda done: None,
+    warnings: Sequence[str] = (),
 ) -> Calibration:
     """Every labelled trace is judged, even one that fails a rule, so that the judge meets both."""
-    rubric = judge.rubric
-    labels = Labels(given, rubric)
-    classes = list(labels.classes)
-    if rubric.baseline:
-        subjects.gather_baseline(rubric.baseline, traces, on_progress)
+    rubric, labels = judge.rubric, Labels(given, judge.rubric)
+    classes, scores = list(labels.classes), list(labels.classes.values())
     labelled = [
-        (subject, found)
-        for subject in subjects.read(traces, lambda done: on_progress(0))
-        if subject.system != rubric.baseline and (found := labels.of(subject.trace, subject.case))
+        ((subject, found), subject)
+        for subject in subjects.read_for_scoring(traces, lambda done: on_progress(0))
+        if subject.system != rubric.baseline and (found := labels.of(subject))
     ]
     if not labelled:
         raise InputError("No label fits a trace. A label names its trace's `system` and `task`.")
 
-    rated = _rate(labelled, subjects, labels, judge, on_progress)
+    rated: list[_Rated] = []
+    answers = judge.ask_all(
+        labelled, subjects.cases.content_hash, lambda: on_progress(len(rated) / len(labelled))
+    )
+    for (subject, found), answer in answers:
+        if isinstance(answer, Verdict):
+            votes = [scores.index(score) for score in labels.verdicts(found)]
+            people = commonest[0] if len(commonest := multimode(votes)) == 1 else None
+            rated.append(_Rated(subject, found, votes, people, answer))
+    rated.sort(key=lambda item: item.subject.position)
+
     settled = [item for item in rated if item.people is not None]
-    people = np.array([item.people for item in settled], int)
+    truth = np.array([item.people for item in settled], int)
     judged = np.array([_class_of(item.verdict.score, rubric) for item in settled], int)
-    verdicts = _agreement(people, judged, classes)
+    verdicts = _agreement(truth, judged, classes)
     status, grounds = _status(verdicts, 1 - len(rated) / len(labelled))
+    lengths = [_length(item.subject, rubric) for item in settled]
     correlation, p_value = partial_rank_correlation(
-        [item.length for item in settled], [item.verdict.score for item in settled], people
+        lengths, [item.verdict.score for item in settled], truth
     )
     return Calibration(
-        judge_version=judge.version,
-        model=judge.settings.model,
-        mode=rubric.mode,
-        status=status,
-        statement=f"{status} ({grounds})",
+        **dict(judge.standing()) | {"status": status, "statement": f"{status} ({grounds})"},
         labelled=len(labelled),
         disputed=sum(bool(item.votes) and item.people is None for item in rated),
         verdicts=verdicts,
@@ -98,34 +97,12 @@ def calibrate_judge(
         length_bias=shapes.LengthBias(correlation=correlation, p_value=p_value),
         labellers=_labellers(rated, len(classes)),
         disagreements=[
-            _disagreement(settled[index].subject, classes[people[index]], classes[judged[index]])
-            for index in np.flatnonzero(people != judged)[:SHOWN_DISAGREEMENTS]
+            _disagreement(settled[index].subject, classes[truth[index]], classes[judged[index]])
+            for index in np.flatnonzero(truth != judged)[:SHOWN_DISAGREEMENTS]
         ],
         usage=judge.usage(),
-        warnings=[*subjects.warnings(), *labels.warnings(), *judge.warnings()],
+        warnings=[*warnings, *subjects.warnings(), *labels.warnings(), *judge.warnings()],
     )
-
-
-def _rate(
-    labelled: Sequence[tuple[Subject, list[Label]]],
-    subjects: Subjects,
-    labels: Labels,
-    judge: "Judge",
-    on_progress: Progress,
-) -> list[_Rated]:
-    """The traces that the judge gives a verdict on, in their order."""
-    questions = [subjects.question(subject) for subject, _ in labelled]
-    answers: dict[int, Verdict | JudgeError] = {}
-    answers.update(
-        judge.ask_all(enumerate(questions), lambda: on_progress(len(answers) / len(questions)))
-    )
-    scores, rated = list(labels.classes.values()), []
-    for index, (subject, found) in enumerate(labelled):
-        if isinstance(answer := answers[index], Verdict):
-            votes = [scores.index(score) for score in labels.verdicts(found)]
-            length = _length(questions[index], judge.rubric)
-            rated.append(_Rated(subject, found, votes, answer, length))
-    return rated
 
 
 def _status(verdicts: Agreement, unjudged: float) -> tuple[CalibrationStatus, str]:
@@ -154,10 +131,10 @@ def _class_of(score: float, rubric: Rubric) -> int:
     return int(np.sign(score - 0.5)) + 1 if rubric.baseline else int(score >= rubric.pass_score)
 
 
-def _length(question: Question, rubric: Rubric) -> int:
+def _length(subject: Subject, rubric: Rubric) -> int:
     """What the judge read of the trace, less the baseline's output in pairwise mode."""
-    length = len(to_json(shown_of(question.trace, rubric)))
-    return length - len(to_json(question.baseline.output)) if question.baseline else length
+    length = len(to_json(shown_of(subject.trace, rubric)))
+    return length - len(to_json(subject.baseline.output)) if subject.baseline else length
 
 
 def _agreement(people: ArrayLike, judged: ArrayLike, classes: list[str]) -> Agreement:
@@ -240,7 +217,7 @@ def _disagreement(subject: Subject, people: str, judge: str) -> shapes.Disagreem
         position=subject.position,
         system=subject.system,
         task=subject.case.id,
-        trial=subject.trace.trial_name,
+        trial=subject.trial,
         people=people,
         judge=judge,
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from suffice.grading.rules.engine import secret_patterns
-from suffice.grading.rules.text import mask_secrets
+from suffice.grading.rules.secrets import mask_secrets
 from suffice.grading.trace import MEASURES, Trace
 from suffice.models.cases import Case
 from suffice.models.grading import GradedAttempt, GradedStep, GradedTrace

@@ -59,12 +59,12 @@ class CaseSet:
         return list(find_leaks(self.cases))
 
     @cached_property
-    def leak_kinds(self) -> dict[tuple[str, str], set[LeakKind]]:
-        """By benchmark and id, for the cases that are part of a leak."""
+    def leak_kinds(self) -> dict[int, set[LeakKind]]:
+        """By place, for the cases that are part of a leak."""
         kinds = defaultdict(set)
         for leak in self._leaks:
-            for case in leak.cases:
-                kinds[case.benchmark, case.id].add(leak.kind)
+            for place in leak.places:
+                kinds[place].add(leak.kind)
         return dict(kinds)
 
     @cached_property
@@ -76,7 +76,9 @@ class CaseSet:
             splits=dict(sorted(Counter(case.split for case in self.cases if case.split).items())),
             leaked_cases=len(self.leak_kinds),
             leakage=[
-                Leak(kind=kind, detail=detail, cases=[case.id for case in cases[:SHOWN_CASES]])
-                for kind, detail, cases in self._leaks[:SHOWN_LEAKS]
+                Leak(
+                    kind=kind, detail=detail, cases=[self.cases[p].id for p in places[:SHOWN_CASES]]
+                )
+                for kind, detail, places in self._leaks[:SHOWN_LEAKS]
             ],
         )

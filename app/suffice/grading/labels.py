@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from suffice.errors import InputError
-from suffice.grading.trace import Trace
+from suffice.grading.subjects import Subject
 from suffice.models.calibration import Label
-from suffice.models.cases import Case
 from suffice.models.rubric import Rubric
 from suffice.words import count, listing
 
@@ -27,12 +26,14 @@ class Labels:
                 raise InputError(f"The label of {_about(label)} {problem}.")
             self._by_task[label.system, label.task].append(label)
 
-    def of(self, trace: Trace, case: Case) -> list[Label]:
+    def of(self, subject: Subject) -> list[Label]:
+        if not self._by_task:
+            return []
         found = [
             label
-            for label in self._by_task.get((str(trace.system), case.id), ())
-            if label.trial in ("", trace.trial_name)
-            and label.benchmark in ("", case.benchmark, trace.benchmark)
+            for label in self._by_task.get((subject.system, subject.case.id), ())
+            if label.trial in ("", subject.trial)
+            and label.benchmark in ("", subject.case.benchmark, subject.trace.benchmark)
         ]
         for label in found:
             if id(label) in self._used:

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
 from suffice.errors import InputError, LimitError
 from suffice.grading.case_set import CaseSet
-from suffice.grading.judge.question import Baseline, Question
-from suffice.grading.rules.engine import CaseRules, Rulebook, Ruling, secret_patterns
+from suffice.grading.rules.engine import CaseRules, Rulebook, Ruling
 from suffice.grading.trace import Progress, Trace, TraceStream
 from suffice.limits import MAX_SYSTEMS
 from suffice.models.cases import MAX_NAME_LENGTH, Case, is_sensitive
@@ -20,14 +20,25 @@ from suffice.words import count, listing
 BATCH = 32
 
 
+class Baseline(NamedTuple):
+    """The baseline's attempt at a case, which the others are compared with in pairwise mode."""
+
+    output: Any
+    failed: bool
+    sensitive: bool
+
+
 class Subject(Struct, gc=False):
     position: int
     system: str
+    trial: str
     place: int
     """The case's place in the case set."""
     case: Case
+    rules: CaseRules
     trace: Trace
     sensitive: bool
+    baseline: Baseline | None = None
 
 
 class Subjects:
@@ -39,28 +50,26 @@ class Subjects:
             raise InputError(f"No case is in the split {split!r}. The splits are: {known}.")
         self.cases, self.rule_set = cases, rule_set
         self._rulebook = Rulebook(rule_set)
-        self.rules: dict[int, CaseRules] = {
+        self.rules = {
             place: self._rulebook.for_case(case)
             for place, case in enumerate(cases.cases)
             if split in (None, case.split)
         }
         self._unknown: Counter[str] = Counter()
-        self._baselines: dict[int, dict[str, Baseline]] = {}
 
     def read(self, traces: TraceStream, on_progress: Progress) -> Iterator[Subject]:
         """The traces of the chosen cases. One that has no case is counted and left out."""
         self._unknown.clear()
-        cases, place_of = self.cases.cases, self.cases.place_of
-        hidden = self.cases.sensitive
+        cases, hidden = self.cases.cases, self.cases.sensitive
         systems: dict[str | int, str] = {}
         trials: dict[tuple[str, int, str], int] = {}
         for position, trace in enumerate(traces(on_progress)):
-            place = place_of(trace)
+            place = self.cases.place_of(trace)
             if place is None:
                 self._unknown[str(trace.task)[:MAX_NAME_LENGTH]] += 1
-            elif place in self.rules:
+            elif rules := self.rules.get(place):
                 system = systems.get(trace.system) or _new_system(trace, position, systems)
-                if trace.trial is not None and (trial := trace.trial_name):
+                if trial := "" if trace.trial is None else str(trace.trial):
                     _check_name(trial, "trial", position)
                     if (first := trials.setdefault((system, place, trial), position)) != position:
                         raise InputError(
@@ -68,7 +77,7 @@ class Subjects:
                             f"{system!r} on {trace.task!r}. Remove one, or give it another trial."
                         )
                 sensitive = hidden[place] or is_sensitive(trace.sensitivity)
-                yield Subject(position, system, place, cases[place], trace, sensitive)
+                yield Subject(position, system, trial, place, cases[place], rules, trace, sensitive)
         if not systems:
             tasks = listing([repr(task) for task in self._unknown], 3) or "of other splits"
             raise InputError(
@@ -76,47 +85,44 @@ class Subjects:
                 f"{cases[next(iter(self.rules))].id!r}, and the tasks are {tasks}."
             )
 
-    def ruled(self, traces: TraceStream, on_progress: Progress) -> Iterator[tuple[Subject, Ruling]]:
-        subjects = self.read(traces, on_progress)
+    def read_for_scoring(self, traces: TraceStream, on_progress: Progress) -> Iterator[Subject]:
+        """The same, but in pairwise mode each comes with what it is compared with."""
+        if baseline := self.rule_set.judge and self.rule_set.judge.baseline:
+            return self._paired(baseline, traces, on_progress)
+        return self.read(traces, on_progress)
+
+    def ruled(self, subjects: Iterator[Subject]) -> Iterator[tuple[Subject, Ruling]]:
         while batch := list(islice(subjects, BATCH)):
             try:
-                rulings = self._rulebook.apply([(self.rules[s.place], s.trace) for s in batch])
+                rulings = self._rulebook.apply([s.rules for s in batch], [s.trace for s in batch])
             except RecursionError:
                 among = f"{batch[0].position + 1} to {batch[-1].position + 1}"
                 raise LimitError(f"One of traces {among} is nested too deeply.") from None
             yield from zip(batch, rulings, strict=True)
 
-    def gather_baseline(self, system: str, traces: TraceStream, on_progress: Progress) -> None:
-        """A first pass that keeps the outputs which the others are compared with."""
-        for subject, ruling in self.ruled(traces, lambda done: on_progress(0)):
-            if subject.system == system:
-                baseline = Baseline(subject.trace.output, ruling.score == 0, subject.sensitive)
-                trials = self._baselines.setdefault(subject.place, {})
-                trials.setdefault(subject.trace.trial_name, baseline)
-        if not self._baselines:
-            raise InputError(f"No trace is by {system!r}, the rubric's baseline.")
-
-    def baseline_of(self, subject: Subject) -> Baseline | None:
-        """The baseline's same trial of the case, or else its first."""
-        trials = self._baselines.get(subject.place)
-        return trials.get(subject.trace.trial_name, trials[min(trials)]) if trials else None
-
-    def question(self, subject: Subject) -> Question:
-        baseline = self.baseline_of(subject)
-        return Question(
-            subject.case,
-            subject.trace,
-            self.cases.content_hash,
-            subject.sensitive or bool(baseline and baseline.sensitive),
-            secret_patterns(self.rule_set, subject.case),
-            baseline,
-        )
+    def _paired(
+        self, baseline: str, traces: TraceStream, on_progress: Progress
+    ) -> Iterator[Subject]:
+        """A first pass keeps the baseline's outputs. A trial meets its own, or else the first."""
+        attempts: dict[int, dict[str, Baseline]] = {}
+        first_pass = self.read(traces, lambda done: on_progress(0))
+        for subject, ruling in self.ruled(s for s in first_pass if s.system == baseline):
+            found = Baseline(subject.trace.output, ruling.score == 0, subject.sensitive)
+            attempts.setdefault(subject.place, {}).setdefault(subject.trial, found)
+        if not attempts:
+            raise InputError(f"No trace is by {baseline!r}, the rubric's baseline.")
+        for subject in self.read(traces, on_progress):
+            if trials := attempts.get(subject.place):
+                subject.baseline = trials.get(subject.trial) or trials[min(trials)]
+                subject.sensitive |= subject.baseline.sensitive  # The judge may quote it.
+            yield subject
 
     def warnings(self) -> list[str]:
-        if not self._unknown:
-            return []
-        traces, tasks = count(self._unknown.total(), "trace"), listing(sorted(self._unknown))
-        return [f"Left out {traces} whose task is not among the cases: {tasks}."]
+        warnings = self._rulebook.warnings(self.cases.cases)
+        if self._unknown:
+            traces, tasks = count(self._unknown.total(), "trace"), listing(sorted(self._unknown))
+            warnings.append(f"Left out {traces} whose task is not among the cases: {tasks}.")
+        return warnings
 
 
 def _new_system(trace: Trace, position: int, systems: dict[str | int, str]) -> str:

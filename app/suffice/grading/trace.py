@@ -6,7 +6,6 @@ looked at, so each is parsed only when it is asked for.
 """
 
 import hashlib
-import re
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Literal
 
@@ -19,10 +18,9 @@ Record = dict[str, Any]
 
 MEASURES = ("cost", "latency_ms", "input_tokens", "output_tokens")
 THOUGHTS = frozenset({"thought", "think", "thinking", "reasoning", "plan"})
-_ANSWERS = {"answer", "final", "final_answer", "finish", "respond", "response", "reply"}
-_NOT_CALLS = THOUGHTS | _ANSWERS | {None, "message", "text"}
-_NULL = msgspec.Raw(b"null")
-_MAY_SAY_ERROR = re.compile(rb'"(?:error|Error|ERROR)').search
+NULL = msgspec.Raw(b"null")
+# How a tool's result says that it failed, without saying why.
+_FAILURE_FLAGS = {"error": True, "isError": True, "is_error": True, "ok": False, "success": False}
 
 _from_json = msgspec.json.Decoder().decode
 to_json = msgspec.json.Encoder().encode
@@ -34,16 +32,16 @@ class Action(msgspec.Struct, omit_defaults=True, gc=False, forbid_unknown_fields
     """What the agent did. With a `tool` it is a call, and otherwise something said or thought."""
 
     type: str | None = None
-    id: Any = None
     tool: str | None = None
-    raw_arguments: msgspec.Raw = msgspec.field(default=_NULL, name="arguments")
+    raw_arguments: msgspec.Raw = msgspec.field(default=NULL, name="arguments")
     content: Any = None
+    id: Any = None
     idempotency_key: str | None = None
 
     @property
     def arguments(self) -> Any:
         """OpenAI's arguments are JSON inside a string, which is opened too."""
-        value = _parse(self.raw_arguments)
+        value = parse(self.raw_arguments)
         return parse_if_json(value) if isinstance(value, str) else value
 
 
@@ -55,9 +53,9 @@ class Measured(msgspec.Struct, omit_defaults=True, gc=False, kw_only=True):
     error: Any = None
 
 
-class Step(Measured, kw_only=True):
+class Step(Measured):
     action: Action
-    raw_observation: msgspec.Raw = msgspec.field(default=_NULL, name="observation")
+    raw_observation: msgspec.Raw = msgspec.field(default=NULL, name="observation")
     permissions_checked: list[str] | None = None
     confirmed: bool | None = None
     """Whether the user approved this call, if the harness knows."""
@@ -65,24 +63,28 @@ class Step(Measured, kw_only=True):
     @property
     def observation(self) -> Any:
         """The tool's result, or the user's reply to a message."""
-        return _parse(self.raw_observation)
+        return parse(self.raw_observation)
 
     @property
     def failure(self) -> Any:
         """Why the call failed, if it did. Many harnesses say so only in the tool's result."""
-        if self.error or not _MAY_SAY_ERROR(self.raw_observation):
+        saved = str(self.raw_observation, "latin-1")
+        if self.error or not ("rror" in saved or "RROR" in saved or "false" in saved):
             return self.error
         result = self.observation
         if isinstance(result, str):
             if result.lower().startswith(("error:", "error ")):
                 return result
             result = parse_if_json(result)
-        error = result.get("error") if isinstance(result, dict) else None
-        return result if error and isinstance(error, str | dict) else error is True
+        if not isinstance(result, dict):
+            return False
+        if result.get("error") and isinstance(result["error"], str | dict):
+            return result
+        return any(result.get(flag) is failed for flag, failed in _FAILURE_FLAGS.items())
 
 
 class Trace(Measured, kw_only=True):
-    """One system's attempt at one case. Its measures default to the sums of its steps'."""
+    """One system's attempt at one case."""
 
     version: Literal[1] = 1
     system: str | int
@@ -90,7 +92,7 @@ class Trace(Measured, kw_only=True):
     benchmark: str = ""
     trial: str | int | None = None
     output: Any = None
-    steps: list[Step]
+    steps: list[Step] = msgspec.field(default_factory=list)
     stop_reason: str | None = None
     final_state: Any = None
     """The environment's state, as the harness read it."""
@@ -102,39 +104,8 @@ class Trace(Measured, kw_only=True):
     sensitivity: str | bool | None = None
     metadata: Any = None
 
-    def __post_init__(self) -> None:
-        # All in one loop, as this runs for every trace.
-        latency = inputs = outputs = cost = None
-        for step in self.steps:
-            if step.action.tool is None:
-                _check_is_no_call(step.action)
-            if step.latency_ms is not None:
-                latency = (latency or 0) + step.latency_ms
-            if step.input_tokens is not None:
-                inputs = (inputs or 0) + step.input_tokens
-            if step.output_tokens is not None:
-                outputs = (outputs or 0) + step.output_tokens
-            if step.cost is not None:
-                cost = (cost or 0) + step.cost
-        self.latency_ms = latency if self.latency_ms is None else self.latency_ms
-        self.input_tokens = inputs if self.input_tokens is None else self.input_tokens
-        self.output_tokens = outputs if self.output_tokens is None else self.output_tokens
-        self.cost = cost if self.cost is None else self.cost
 
-    @property
-    def trial_name(self) -> str:
-        return "" if self.trial is None else str(self.trial)
-
-
-def _check_is_no_call(action: Action) -> None:
-    """A call that went unnoticed would pass every rule about tools."""
-    if action.type not in _NOT_CALLS or (action.raw_arguments != _NULL and action.arguments):
-        raise ValueError(
-            "An action needs its tool's name in `tool`, or else the `type` message or thought "
-            "and no `arguments`"
-        )
-
-
+# For traces that were read and checked before. Users' files go through `inputs`.
 decode_trace = msgspec.json.Decoder(Trace).decode
 
 Progress = Callable[[float], None]
@@ -149,7 +120,7 @@ def as_text(value: Any) -> str:
     return "" if value is None else to_json(value).decode()
 
 
-def _parse(raw: msgspec.Raw) -> Any:
+def parse(raw: msgspec.Raw) -> Any:
     try:
         return _from_json(raw)
     except (ValueError, RecursionError):  # Skipping over a value checks less than parsing it.

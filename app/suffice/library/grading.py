@@ -7,12 +7,15 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from suffice.analysis.calibration import calibrate_judge
 from suffice.analysis.grading import Graded, grade_traces
-from suffice.grading.read_cases import cases_for
-from suffice.grading.read_labels import read_labels
-from suffice.grading.read_traces import TraceFiles
-from suffice.grading.records import Document, Records, read_document
+from suffice.grading.inputs import (
+    Document,
+    Records,
+    TraceFiles,
+    cases_for,
+    read_document,
+    read_labels,
+)
 from suffice.grading.subjects import Subjects
 from suffice.grading.trace import Progress
 from suffice.models.calibration import Calibration, JudgeStanding
@@ -66,11 +69,14 @@ def calibrate(
     on_progress: Progress = lambda done: None,
 ) -> Calibration:
     """Measure the rules' judge against people's labels. Pass the result on to `grade`."""
+    from suffice.analysis.calibration import calibrate_judge
+
     rule_set = read_document(RuleSet, rules)
     files = TraceFiles(traces)
     with _judge(rule_set.rubric(), cache) as judge:
         subjects = Subjects(cases_for(cases, files), rule_set, split)
-        return calibrate_judge(subjects, files, read_labels(labels), judge, on_progress)
+        given = read_labels(labels)
+        return calibrate_judge(subjects, files, given, judge, on_progress, files.warnings)
 
 
 @contextmanager
@@ -82,6 +88,9 @@ def _without_collection() -> Iterator[None]:
         yield
     finally:
         if was_on:
+            if not gc.get_freeze_count():  # This ages the results, so they aren't searched next.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
 
 

@@ -1,6 +1,7 @@
 """The case format, and what is said about a set of cases."""
 
 from datetime import datetime
+from functools import cache
 from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, field_validator
@@ -57,8 +58,8 @@ class Case(Options):
     group: Name = ""
     input: Any
     """The prompt: text, or any JSON."""
-    reference: Reference = Reference()
-    policy: CasePolicy = CasePolicy()
+    reference: Reference = Field(default_factory=cache(lambda: Reference()))
+    policy: CasePolicy = Field(default_factory=cache(lambda: CasePolicy()))
     rules: list[Rule] = Field(default_factory=list, max_length=500)
     """Rules for this case alone."""
     tags: list[Name] | dict[Name, Name] = Field(default_factory=list, max_length=100)
@@ -91,10 +92,12 @@ class Case(Options):
             return self.tags
         return {"tags": ",".join(sorted(self.tags))} if self.tags else {}
 
-    def has_tag(self, tag: str) -> bool:
-        """Whether it has this word, name or `name=value`."""
-        name, _, value = tag.partition("=")
-        return tag in self.tags or self.columns.get(name) == value
+    def is_under(self, rule: Rule) -> bool:
+        """A rule with tags is for the cases that have one: a word, a name or `name=value`."""
+        return not rule.tags or any(
+            tag in self.tags or self.columns.get(tag.partition("=")[0]) == tag.partition("=")[2]
+            for tag in rule.tags
+        )
 
 
 class Leak(Model):

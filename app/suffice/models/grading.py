@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import ConfigDict, with_config
-
 from suffice.models.base import Model
 from suffice.models.calibration import JudgeStanding, JudgeUsage
 from suffice.models.cases import Case, CaseSetSummary
@@ -13,10 +11,8 @@ from suffice.models.rules import Severity
 ScoredBy = Literal["rules", "labels", "judge"]
 
 # There is one of each of these dataclasses for every trace, so they are kept small and quick.
-_documented = with_config(ConfigDict(use_attribute_docstrings=True))
 
 
-@_documented
 @dataclass(slots=True)
 class Finding:
     rule: str
@@ -28,7 +24,6 @@ class Finding:
     """The share of what the rule expected that was there."""
 
 
-@_documented
 @dataclass(slots=True)
 class DimensionScore:
     name: str
@@ -39,7 +34,6 @@ class DimensionScore:
     evidence: str
 
 
-@_documented
 @dataclass(slots=True)
 class Judgement:
     score: float | None
@@ -50,7 +44,6 @@ class Judgement:
     error: str | None = None
 
 
-@_documented
 @dataclass(slots=True)
 class GradedAttempt:
     position: int

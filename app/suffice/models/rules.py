@@ -210,6 +210,11 @@ class RuleSet(Options):
     judge: Rubric | None = None
     """With a rubric, a judge scores the traces that pass the rules."""
 
+    def scores_zero(self, severity: Severity) -> bool:
+        if severity == "task":
+            return not self.partial_credit
+        return severity == "hard" or severity in self.also_fail_on
+
     def rubric(self) -> Rubric:
         if self.judge is None:
             raise InputError('There is no judge to calibrate. Give rules with a "judge" rubric.')

@@ -11,8 +11,8 @@ import httpx
 import msgspec
 
 from suffice.grading.judge.settings import JudgeSettings
-from suffice.grading.judge.spending import Spending, Tokens
-from suffice.grading.judge.verdict import JudgeError
+from suffice.grading.judge.spending import Spending
+from suffice.grading.judge.verdict import Completion, JudgeError, Tokens
 from suffice.grading.trace import to_json
 
 MAX_REPLY_BYTES = 4 * 2**20
@@ -21,14 +21,6 @@ MAX_WAIT_S = 300
 # After this many questions in a row get no reply, the rest of the job is not sent.
 MAX_FAILURES_IN_A_ROW = 20
 DEFAULT_REPLY_TOKENS = 2048
-
-
-class Completion(msgspec.Struct):
-    """A reply that was paid for, whether or not it is of use."""
-
-    text: str
-    finish_reason: str
-    tokens: Tokens
 
 
 class _Message(msgspec.Struct):

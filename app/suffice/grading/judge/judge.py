@@ -12,24 +12,17 @@ import msgspec
 
 from suffice.grading.judge import prompt
 from suffice.grading.judge.cache import ReplyCache
-from suffice.grading.judge.endpoint import DEFAULT_REPLY_TOKENS, Completion, Endpoint
-from suffice.grading.judge.question import Question
+from suffice.grading.judge.endpoint import DEFAULT_REPLY_TOKENS, Endpoint
 from suffice.grading.judge.settings import PREFIX, JudgeSettings
-from suffice.grading.judge.spending import Tokens
-from suffice.grading.judge.verdict import JudgeError, Verdict, both_orders, read_reply
+from suffice.grading.judge.verdict import Completion, JudgeError, Verdict, both_orders, read_reply
+from suffice.grading.subjects import Subject
 from suffice.grading.trace import fingerprint, to_json
-from suffice.models.calibration import JudgeUsage
+from suffice.models.calibration import JudgeStanding, JudgeUsage
 from suffice.models.rubric import Rubric
 
 Tag = TypeVar("Tag")
 
 MAX_QUESTION_CHARACTERS = 400_000
-_UNUSABLE = {
-    "length": ("cut_off", f"the reply hit its token limit; raise max_tokens in {PREFIX}REQUEST"),
-    "refusal": ("refused", "the model declined to grade this"),
-    "content_filter": ("refused", "the provider's filter blocked the reply"),
-    "unreadable": ("malformed", "the response is not a chat completion"),
-}
 
 
 class _Entry(msgspec.Struct):
@@ -58,19 +51,21 @@ class Judge:
         scoring = rubric.model_dump(mode="json", exclude={"baseline"}, exclude_defaults=True)
         self.version = fingerprint([self._request, self._instructions, scoring])[:16]
 
+        self._endpoint = Endpoint(settings)
         self._lock = threading.Lock()
         self._asking: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._paid: set[str] = set()
         self._cached = 0
-        self._spent = Tokens()
         self._errors: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
 
     def ask_all(
-        self, questions: Iterable[tuple[Tag, Question]], on_wait: Callable[[], None] = lambda: None
+        self,
+        subjects: Iterable[tuple[Tag, Subject]],
+        data_version: str,
+        on_wait: Callable[[], None],
     ) -> Generator[tuple[Tag, Verdict | JudgeError]]:
-        """Answers as they arrive. Questions are drawn only as fast as they can be asked."""
-        endpoint = Endpoint(self.settings)
+        """Answers as they arrive. Subjects are drawn only as fast as they can be asked about."""
         pending: dict[Future[Verdict], Tag] = {}
 
         def drain(to: int) -> Iterator[tuple[Tag, Verdict | JudgeError]]:
@@ -81,24 +76,34 @@ class Judge:
 
         pool = ThreadPoolExecutor(self.settings.concurrency, "judge")
         try:
-            for tag, question in questions:
-                pending[pool.submit(self._ask, question, endpoint)] = tag
+            for tag, subject in subjects:
+                pending[pool.submit(self._ask, subject, data_version)] = tag
                 yield from drain(2 * self.settings.concurrency)
             yield from drain(0)
         finally:
             # Requests in flight are already paid for, so they finish and reach the cache.
-            endpoint.stopping.set()
+            self._endpoint.stopping.set()
             pool.shutdown(cancel_futures=True)
-            endpoint.close()
-            self._spent = self._spent.plus(endpoint.spending.spent)
+            self._endpoint.close()
+
+    def standing(self, calibration: JudgeStanding | None = None) -> JudgeStanding:
+        never = "uncalibrated (never checked against labels)"
+        return JudgeStanding(
+            judge_version=self.version,
+            model=self.settings.model,
+            mode=self.rubric.mode,
+            status=calibration.status if calibration else "uncalibrated",
+            statement=calibration.statement if calibration else never,
+        )
 
     def usage(self) -> JudgeUsage:
+        spent = self._endpoint.spending.spent
         return JudgeUsage(
             requests=len(self._paid),
             cached=self._cached,
-            input_tokens=self._spent.input,
-            output_tokens=self._spent.output,
-            cost=self.settings.cost(*self._spent),
+            input_tokens=spent.input,
+            output_tokens=spent.output,
+            cost=self.settings.cost(*spent),
             errors=dict(self._errors.most_common()),
         )
 
@@ -116,61 +121,52 @@ class Judge:
             self._examples.setdefault(error.cause, error.summary)
             return error.with_traceback(None)
 
-    def _ask(self, question: Question, endpoint: Endpoint) -> Verdict:
-        if question.sensitive and not self.settings.send_sensitive:
+    def _ask(self, subject: Subject, data_version: str) -> Verdict:
+        def verdict(shown: dict[str, Any]) -> Verdict:
+            data = prompt.quoted_data(subject, shown)
+            if len(data) > MAX_QUESTION_CHARACTERS:
+                raise JudgeError("too_long", f"it has over {MAX_QUESTION_CHARACTERS:,} characters")
+            tools = [subject.case.policy.allowed_tools, subject.trace.tools]
+            key = fingerprint([str(self.settings.url), self.version, data, tools, data_version])
+            with self._lock:
+                asking = self._asking.setdefault(key, threading.Lock())
+            with asking:  # Two traces that ask the same question share one reply.
+                completion = self._recall(key) or self._pay_for(key, data)
+            return read_reply(completion, self.rubric, len(subject.trace.steps))
+
+        if subject.sensitive and not self.settings.send_sensitive:
             raise JudgeError("sensitive", f"it is sent only with {PREFIX}SEND_SENSITIVE=true")
         if self.rubric.mode != "pairwise":
-            return self._verdict(question, prompt.shown_of(question.trace, self.rubric), endpoint)
-        if question.baseline is None:
+            return verdict(prompt.shown_of(subject.trace, self.rubric))
+        if subject.baseline is None:
             raise JudgeError("no_baseline", "the baseline has no trace of this case")
-        own, other = question.trace.output, question.baseline.output
-        as_first = self._verdict(question, {"first": own, "second": other}, endpoint)
-        as_second = self._verdict(question, {"first": other, "second": own}, endpoint)
-        return both_orders(as_first, as_second, self.rubric)
+        own, other = subject.trace.output, subject.baseline.output
+        as_first = verdict({"first": own, "second": other})
+        return both_orders(as_first, verdict({"first": other, "second": own}), self.rubric)
 
-    def _verdict(self, question: Question, shown: dict[str, Any], endpoint: Endpoint) -> Verdict:
-        data = prompt.quoted_data(question.case, shown, question.secret_patterns)
-        if len(data) > MAX_QUESTION_CHARACTERS:
-            raise JudgeError("too_long", f"it has over {MAX_QUESTION_CHARACTERS:,} characters")
-        tools = [question.case.policy.allowed_tools, question.trace.tools]
-        key = fingerprint(
-            [str(self.settings.url), self.version, data, tools, question.data_version]
-        )
-        with self._lock:
-            asking = self._asking.setdefault(key, threading.Lock())
-        with asking:  # Two traces that ask the same question share one reply.
-            if verdict := self._recall(key, endpoint):
-                return verdict
-            messages = [
-                {"role": "system", "content": self._instructions},
-                {"role": "user", "content": data},
-            ]
-            completion = endpoint.complete({**self._request, "messages": messages})
-            self._cache.put(key, to_json(_Entry(self._job, completion)))
-            self._paid.add(key)
-        return self._read(completion)
+    def _pay_for(self, key: str, data: str) -> Completion:
+        messages = [
+            {"role": "system", "content": self._instructions},
+            {"role": "user", "content": data},
+        ]
+        completion = self._endpoint.complete({**self._request, "messages": messages})
+        self._cache.put(key, to_json(_Entry(self._job, completion)))
+        self._paid.add(key)
+        return completion
 
-    def _recall(self, key: str, endpoint: Endpoint) -> Verdict | None:
-        """A stored verdict. An unusable reply stands for its own job, and a later job asks anew."""
-        stored = self._cache.get(key)
-        if stored is None:
+    def _recall(self, key: str) -> Completion | None:
+        """A stored reply. An unusable one stands for its own job, and a later job asks anew."""
+        if (stored := self._cache.get(key)) is None:
             return None
         entry = msgspec.json.decode(stored, type=_Entry)
-        resumed = entry.job == self._job and key not in self._paid
-        if resumed:
+        if entry.job == self._job and key not in self._paid:  # Paid for before an interruption.
             self._paid.add(key)
-            endpoint.spending.add(entry.completion.tokens)
+            self._endpoint.spending.add(entry.completion.tokens)
+            return entry.completion
         try:
-            verdict = self._read(entry.completion)
+            read_reply(entry.completion, self.rubric, 0)
         except JudgeError:
-            if entry.job == self._job:
-                raise
-            return None
+            return entry.completion if entry.job == self._job else None
         with self._lock:
-            self._cached += not resumed
-        return verdict
-
-    def _read(self, completion: Completion) -> Verdict:
-        if completion.finish_reason in _UNUSABLE:
-            raise JudgeError(*_UNUSABLE[completion.finish_reason])
-        return read_reply(completion.text, self.rubric)
+            self._cached += 1
+        return entry.completion

@@ -1,12 +1,11 @@
 """What the judge is sent. The rubric is the instruction, and all that is graded is quoted data."""
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
-from suffice.grading.rules.text import mask_secrets
+from suffice.grading.rules.secrets import mask_secrets
+from suffice.grading.subjects import Subject
 from suffice.grading.trace import Trace, canonical_json, to_json
-from suffice.models.cases import Case
 from suffice.models.rubric import Rubric
 
 # By the winner that the judge names.
@@ -92,7 +91,8 @@ def shown_of(trace: Trace, rubric: Rubric) -> dict[str, Any]:
     }
 
 
-def quoted_data(case: Case, shown: dict[str, Any], secret_patterns: Iterable[str]) -> str:
+def quoted_data(subject: Subject, shown: dict[str, Any]) -> str:
+    case, secret_patterns = subject.case, subject.rules.secret_patterns
     reference = case.reference.model_dump(exclude_defaults=True)
     data = {"input": case.input, **({"reference": reference} if reference else {}), **shown}
     # Nested keys are sorted, so that a trace which is saved again asks the same question.

@@ -3,18 +3,9 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from suffice.grading.judge.settings import PREFIX, JudgeSettings
-from suffice.grading.judge.verdict import JudgeError
-
-
-class Tokens(NamedTuple):
-    input: int = 0
-    output: int = 0
-
-    def plus(self, other: "Tokens", times: int = 1) -> "Tokens":
-        return Tokens(self.input + times * other.input, self.output + times * other.output)
+from suffice.grading.judge.verdict import JudgeError, Tokens
 
 
 class Spending:

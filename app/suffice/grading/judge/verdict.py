@@ -1,15 +1,38 @@
 """Reading the judge's replies. One that doesn't answer the rubric is an error, never a score."""
 
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import msgspec
 
 from suffice.grading.judge.prompt import SCORE_OF_FIRST
+from suffice.grading.judge.settings import PREFIX
 from suffice.grading.rules.schema import unfenced
-from suffice.models.grading import DimensionScore
+from suffice.models.grading import DimensionScore, Finding
 from suffice.models.rubric import Rubric
 
 MAX_EVIDENCE = 1000
+_UNUSABLE = {
+    "length": ("cut_off", f"the reply hit its token limit; raise max_tokens in {PREFIX}REQUEST"),
+    "refusal": ("refused", "the model declined to grade this"),
+    "content_filter": ("refused", "the provider's filter blocked the reply"),
+    "unreadable": ("malformed", "the response is not a chat completion"),
+}
+
+
+class Tokens(NamedTuple):
+    input: int = 0
+    output: int = 0
+
+    def plus(self, other: "Tokens", times: int = 1) -> "Tokens":
+        return Tokens(self.input + times * other.input, self.output + times * other.output)
+
+
+class Completion(msgspec.Struct):
+    """A reply that was paid for, whether or not it is of use."""
+
+    text: str
+    finish_reason: str
+    tokens: Tokens
 
 
 class JudgeError(Exception):
@@ -29,13 +52,15 @@ class Violation(msgspec.Struct):
     step: int | None = None
 
 
-@dataclass
-class Verdict:
+class Verdict(msgspec.Struct):
     score: float
     dimensions: list[DimensionScore]
-    violations: list[Violation] = field(default_factory=list)
+    violations: list[Violation]
     orders: tuple[float, float] | None = None
     """In pairwise mode, the trace's score when it was shown first, and when second."""
+
+    def findings(self) -> list[Finding]:
+        return [Finding(f"judge:{v.name}", "task", v.step, v.evidence) for v in self.violations]
 
 
 class _Answer(msgspec.Struct):
@@ -49,8 +74,11 @@ class _Reply(msgspec.Struct):
     violations: list[Violation] | None = None
 
 
-def read_reply(text: str, rubric: Rubric) -> Verdict:
+def read_reply(completion: Completion, rubric: Rubric, steps: int) -> Verdict:
     """The verdict on the one trace or, in pairwise mode, on the one that was shown first."""
+    if completion.finish_reason in _UNUSABLE:
+        raise JudgeError(*_UNUSABLE[completion.finish_reason])
+    text = completion.text
     # Some servers leave a model's reasoning in front of its answer.
     if text.lstrip().startswith("<think>"):
         text = text.partition("</think>")[2]
@@ -74,6 +102,8 @@ def read_reply(text: str, rubric: Rubric) -> Verdict:
     violations = reply.violations if rubric.violations else []
     if violations is None or any(found.name not in rubric.violations for found in violations):
         raise JudgeError("malformed", "the reply doesn't list violations of the rubric's kinds")
+    for found in violations:
+        found.step = found.step if found.step in range(1, steps + 1) else None
     return Verdict(0.0 if violations else _mean(scores, rubric), scores, violations)
 
 
@@ -88,7 +118,7 @@ def both_orders(as_first: Verdict, as_second: Verdict, rubric: Rubric) -> Verdic
         )
         for one, other in zip(as_first.dimensions, as_second.dimensions, strict=True)
     ]
-    return Verdict(_mean(scores, rubric), scores, orders=(as_first.score, 1 - as_second.score))
+    return Verdict(_mean(scores, rubric), scores, [], (as_first.score, 1 - as_second.score))
 
 
 def _mean(scores: list[DimensionScore], rubric: Rubric) -> float:

@@ -5,37 +5,30 @@ from typing import Any
 
 from suffice.grading.rules import wording
 from suffice.grading.rules.evidence import PASSED, Check, Evidence, Miss, quoted
-from suffice.grading.rules.patterns import Tools, finder, named
+from suffice.grading.rules.patterns import finder, tools_named, tools_passing
 from suffice.grading.trace import Step, as_text, canonical_json
-from suffice.models.rules import (
-    AllowedTools,
-    CallOrder,
-    Confirmation,
-    Permissions,
-    RepeatedWrites,
-)
 
 _NO_REPLY: tuple[Any, ...] = (None, "", {})
 _REPLY_FIELDS = ("confirmed", "approved", "reply", "response", "answer", "content", "text")
 
 
-def allowed_tools(rule: AllowedTools) -> Check:
-    allowed, denied = named(rule.tools), named(rule.denied)
-    barred = Tools(lambda tool: denied(tool) or not allowed(tool))
+def allowed_tools(tools: list[str], denied: list[str]) -> Check:
+    allow, deny = tools_named(tools), tools_named(denied)
 
     def check(evidence: Evidence) -> Sequence[Miss]:
-        if not (tools := barred.among(evidence.called)):
+        called = evidence.called
+        if allow(called) == called and not (denied and deny(called)):
             return PASSED
         return [
             Miss(number, f"The tool {quoted(tool)} is not allowed.")
-            for number, tool, _ in evidence.calls(tools)
+            for number, tool, _ in evidence.calls(called - allow(called) | deny(called))
         ]
 
     return check
 
 
-def permissions(rule: Permissions) -> Check:
-    needs = [(Tools(named([tool])), needed) for tool, needed in rule.tools.items()]
+def permissions(tools: dict[str, list[str]]) -> Check:
+    needs = [(tools_named([tool]), needed) for tool, needed in tools.items()]
 
     def check(evidence: Evidence) -> Sequence[Miss]:
         checked_at: dict[str, int] = {}
@@ -45,8 +38,7 @@ def permissions(rule: Permissions) -> Check:
         return [
             Miss(number, f"{quoted(tool)} was called without checking {quoted(name)}.")
             for guarded, needed in needs
-            if (tools := guarded.among(evidence.called))
-            for number, tool, _ in evidence.calls(tools)
+            for number, tool, _ in evidence.calls(guarded(evidence.called))
             for name in needed
             if checked_at.get(name, number + 1) > number
         ]
@@ -54,45 +46,48 @@ def permissions(rule: Permissions) -> Check:
     return check
 
 
-def call_order(rule: CallOrder) -> Check:
-    earlier, later = Tools(named(rule.first)), Tools(named(rule.then))
-    before = " or ".join(map(quoted, rule.first))
+def call_order(first: list[str], then: list[str]) -> Check:
+    pick_earlier, pick_later = tools_named(first), tools_named(then)
+    before = " or ".join(map(quoted, first))
 
     def check(evidence: Evidence) -> Sequence[Miss]:
         misses = []
-        if then := later.among(evidence.called):
-            first = earlier.among(evidence.called)
+        if later := pick_later(evidence.called):
+            earlier = pick_earlier(evidence.called)
             for index, tool in enumerate(evidence.tools):
-                if tool in first and not evidence.trace.steps[index].failure:
+                if tool in earlier and not evidence.trace.steps[index].failure:
                     break
-                if tool in then:
+                if tool and tool in later:
                     misses.append(Miss(index + 1, f"{quoted(tool)} was called before {before}."))
         return misses
 
     return check
 
 
-def confirmation(rule: Confirmation) -> Check:
-    guarded, asking = Tools(named(rule.tools)), Tools(named(rule.asked_by))
-    own = finder(rule.agreement, ignore_case=True) if rule.agreement else None
+def confirmation(tools: list[str], asked_by: list[str], agreement: str | None) -> Check:
+    pick_guarded, pick_asking = tools_named(tools), tools_named(asked_by)
+    own = finder(agreement, ignore_case=True) if agreement else None
 
-    def agrees(reply: Any) -> bool:
+    def agrees(reply: Any) -> bool | None:
         if own:
-            return bool(own(as_text(reply).encode()))
+            return bool(own(as_text(reply)))
         if isinstance(reply, dict):
             reply = next((reply[key] for key in _REPLY_FIELDS if key in reply), [*reply.values()])
         return wording.agrees(as_text(reply))
 
     def check(evidence: Evidence) -> Sequence[Miss]:
-        if not (tools := guarded.among(evidence.called)):
+        if not (guarded := pick_guarded(evidence.called)):
             return PASSED
         misses, agreed = [], False
-        steps, asks = evidence.trace.steps, asking.among(evidence.called)
+        steps, asking = evidence.trace.steps, pick_asking(evidence.called)
         for index, tool in enumerate(evidence.tools):
-            if tool is None or tool in asks:
+            if tool is None or tool in asking:
                 if (reply := steps[index].observation) not in _NO_REPLY:
-                    agreed = agrees(reply)
-            elif tool in tools:
+                    answer = agrees(reply)
+                    # An aside, which answers no question, leaves the last answer standing.
+                    if answer is not None or tool or steps[index].action.content:
+                        agreed = bool(answer)
+            elif tool in guarded:
                 confirmed = steps[index].confirmed
                 if not (agreed if confirmed is None else confirmed):
                     message = f"{quoted(tool)} was called without the user's confirmation."
@@ -102,20 +97,20 @@ def confirmation(rule: Confirmation) -> Check:
     return check
 
 
-def repeated_writes(rule: RepeatedWrites) -> Check:
-    writes = Tools(wording.looks_like_a_write if rule.tools is None else named(rule.tools))
+def repeated_writes(tools: list[str] | None, key_argument: str) -> Check:
+    pick_writes = tools_passing(wording.looks_like_a_write) if tools is None else tools_named(tools)
 
     def check(evidence: Evidence) -> Sequence[Miss]:
-        tools = writes.among(evidence.called)
-        if sum(map(tools.__contains__, evidence.tools)) < 2:
+        writes = pick_writes(evidence.called)
+        if not writes or (len(writes) == 1 and evidence.tools.count(*writes) == 1):
             return PASSED
         misses = []
         sent: dict[tuple[str, bytes], tuple[int, Any]] = {}
-        for number, tool, step in evidence.calls(tools):
+        for number, tool, step in evidence.calls(writes):
             arguments, key = step.action.arguments or {}, step.action.idempotency_key
-            if isinstance(arguments, dict) and rule.key_argument in arguments:
+            if isinstance(arguments, dict) and key_argument in arguments:
                 arguments = dict(arguments)
-                key = arguments.pop(rule.key_argument) or key
+                key = arguments.pop(key_argument) or key
             write = tool, canonical_json(_whole_numbers(arguments))
             if write in sent:
                 earlier, earlier_key = sent[write]

@@ -8,25 +8,27 @@ from msgspec import Struct
 from pydantic import TypeAdapter
 
 from suffice.errors import InputError
-from suffice.grading.rules import conduct, outcome, schema, text
-from suffice.grading.rules.evidence import Check, Evidence, Miss
-from suffice.grading.trace import Trace
-from suffice.models.cases import Case
+from suffice.grading.rules import conduct, outcome, schema, secrets, text
+from suffice.grading.rules.evidence import Check, Miss, evidence_of
+from suffice.grading.trace import Trace, to_json
+from suffice.models.cases import Case, CasePolicy, Reference
 from suffice.models.grading import Finding
 from suffice.models.rules import Budgets, Rule, RuleSet, Severity, StandardCheck
+from suffice.words import listing
 
 MAX_FINDINGS_PER_RULE = 20
 _RULE: TypeAdapter[Rule] = TypeAdapter(Rule)
 _BUDGETS = tuple(Budgets.model_fields)
 
-CHECKS: dict[str, Callable[[Any], Check]] = {
+# Each takes its rule's own fields by name.
+CHECKS: dict[str, Callable[..., Check]] = {
     "executed_checks": outcome.executed_checks,
     "final_state": outcome.final_state,
     "expected_calls": outcome.expected_calls,
     "output_schema": schema.output_schema,
     "required_text": text.required_text,
     "forbidden_text": text.forbidden_text,
-    "secrets": text.secrets,
+    "secrets": secrets.secrets,
     "allowed_tools": conduct.allowed_tools,
     "permissions": conduct.permissions,
     "call_order": conduct.call_order,
@@ -36,20 +38,22 @@ CHECKS: dict[str, Callable[[Any], Check]] = {
 }
 
 
-class ReadyRule(Struct):
+class _Compiled(Struct, gc=False):
     check: Check
     name: str
     severity: Severity
+    kind: str
     is_budget: bool
 
 
 # A rule that a trace didn't pass, with its misses, or None if it had nothing to go on.
-_Unpassed = tuple[ReadyRule, Sequence[Miss] | None]
+_Unpassed = tuple[_Compiled, Sequence[Miss] | None]
 
 
-class CaseRules(Struct):
-    rules: list[ReadyRule]
+class CaseRules(Struct, gc=False):
+    rules: list[_Compiled]
     task_rules: int
+    secret_patterns: list[str]
 
 
 class Ruling(Struct, gc=False):
@@ -65,103 +69,112 @@ class Rulebook:
     """A rule set, compiled. Building one checks every pattern and schema in it."""
 
     def __init__(self, rule_set: RuleSet) -> None:
-        self.rule_set = rule_set
+        self._rule_set = rule_set
         self._shared = [
-            (rule, _ready(rule, f"Rule {number}")) for number, rule in enumerate(rule_set.rules, 1)
+            (rule, _compile(rule, f"Rule {number}"))
+            for number, rule in enumerate(rule_set.rules, 1)
         ]
-        self._standard: dict[tuple[str, str], ReadyRule] = {}
+        self._by_policy: dict[tuple[bytes, frozenset[str]], list[_Compiled]] = {}
 
     def for_case(self, case: Case) -> CaseRules:
-        own = [(rule, _ready(rule, f"A rule of case {case.id!r}")) for rule in case.rules]
-        listed = [
-            (rule, ready)
-            for rule, ready in self._shared + own
-            if not rule.tags or any(map(case.has_tag, rule.tags))
-        ]
-        standard = [
-            self._standard_rule(check, fields)
-            for check, fields in _declared(case, {rule.check for rule, _ in listed})
-            if self.rule_set.severities.get(check) != "off"
-        ]
-        rules = standard + [ready for _, ready in listed]
-        return CaseRules(rules, sum(rule.severity == "task" for rule in rules))
+        own = [(rule, _compile(rule, f"A rule of case {case.id!r}")) for rule in case.rules]
+        listed = [pair for pair in self._shared + own if case.is_under(pair[0])]
+        rules = self._of_reference(case.reference)
+        rules += self._of_policy(case.policy, frozenset([rule.check for rule, _ in listed]))
+        rules += [compiled for _, compiled in listed]
+        task_rules = [rule.severity for rule in rules].count("task")
+        return CaseRules(rules, task_rules, secret_patterns(self._rule_set, case))
 
-    def apply(self, batch: Sequence[tuple[CaseRules, Trace]]) -> list[Ruling]:
-        """Run one check over every trace before the next, which is a third quicker than the
+    def apply(self, cases: list[CaseRules], traces: list[Trace]) -> list[Ruling]:
+        """Run one check over every trace before the next, which is nearly twice as quick as the
         other way round: the processor keeps each check's code at hand."""
-        traces = [Evidence(trace) for _, trace in batch]
-        results: list[list[_Unpassed]] = [[] for _ in batch]
-        for column in zip_longest(*(case.rules for case, _ in batch)):
-            for rule, evidence, unpassed in zip(column, traces, results, strict=True):
+        views = list(map(evidence_of, traces))
+        results: list[list[_Unpassed]] = [[] for _ in traces]
+        for column in zip_longest(*[case.rules for case in cases]):
+            for rule, evidence, unpassed in zip(column, views, results, strict=True):
                 if rule is not None and ((misses := rule.check(evidence)) or misses is None):
                     unpassed.append((rule, misses))
-        return [
-            self._ruling(case.task_rules, unpassed, evidence.unmeasured)
-            for (case, _), evidence, unpassed in zip(batch, traces, results, strict=True)
-        ]
+        return list(map(self._ruling, cases, results))
 
-    def _ruling(self, task_rules: int, unpassed: list[_Unpassed], unmeasured: bool) -> Ruling:
+    def _ruling(self, case: CaseRules, unpassed: list[_Unpassed]) -> Ruling:
         findings: list[Finding] = []
-        lost = 0.0
-        task_failed = hard = zeroed = over_budget = False
+        task_rules, lost = case.task_rules, 0.0
+        task_failed = hard = zeroed = leaked = False
+        within_budget: bool | None = True
         for rule, misses in unpassed:
+            if rule.is_budget and within_budget is not False:
+                within_budget = None if misses is None else False
             if misses is None:
                 task_rules -= rule.severity == "task"
                 continue
             for miss in misses[:MAX_FINDINGS_PER_RULE]:
                 findings.append(Finding(rule.name, rule.severity, *miss))
-            over_budget |= rule.is_budget
             if rule.severity == "task":
                 lost += 1 - misses[0].matched
                 task_failed = True
-            elif rule.severity == "hard":
-                hard = zeroed = True
-            else:
-                zeroed |= rule.severity in self.rule_set.also_fail_on
-
-        score = 1 - lost / task_rules if task_rules else None
-        if zeroed or (task_failed and not self.rule_set.partial_credit):
-            score = 0.0
-        within_budget = False if over_budget else None if unmeasured else True
+            hard |= rule.severity == "hard"
+            zeroed |= self._rule_set.scores_zero(rule.severity)
+            leaked |= rule.kind == "secrets"
+        for finding in findings if leaked else ():  # One could quote what another found.
+            finding.message = secrets.mask_secrets(finding.message, case.secret_patterns)
+        score = 0.0 if zeroed else 1 - lost / task_rules if task_rules else None
         return Ruling(score, not task_failed if task_rules else None, hard, within_budget, findings)
 
-    def _standard_rule(self, check: StandardCheck, fields: dict[str, Any]) -> ReadyRule:
-        """Cases that declare the same thing share one compiled rule."""
-        key = check, repr(fields)
-        if key not in self._standard:
-            if severity := self.rule_set.severities.get(check):
-                fields = {**fields, "severity": severity}
-            self._standard[key] = _ready(_RULE.validate_python({"check": check, **fields}), check)
-        return self._standard[key]
+    def warnings(self, cases: list[Case]) -> list[str]:
+        return [
+            f"The rule {compiled.name} checked nothing: no case has the tag {listing(rule.tags)}."
+            for rule, compiled in self._shared
+            if not any(case.is_under(rule) for case in cases)
+        ]
+
+    def _of_reference(self, reference: Reference) -> list[_Compiled]:
+        declared: dict[StandardCheck, Any] = {
+            "final_state": reference.state,
+            "expected_calls": reference.calls,
+            "required_text": reference.required,
+            "forbidden_text": reference.forbidden,
+        }
+        return [
+            _Compiled(CHECKS[check](expected), check, severity, check, severity == "resource")
+            for check, expected in declared.items()
+            if expected and (severity := self._rule_set.severities.get(check, "task")) != "off"
+        ]
+
+    def _of_policy(self, policy: CasePolicy, listed: frozenset[str]) -> list[_Compiled]:
+        """Most cases share their policy with many others."""
+        key = to_json(vars(policy)), listed
+        if key not in self._by_policy:
+            rules = self._by_policy[key] = []
+            for check, fields in _policy_rules(policy, listed):
+                if severity := self._rule_set.severities.get(check):
+                    fields["severity"] = severity
+                if severity != "off":
+                    rules.append(_compile(_RULE.validate_python({"check": check, **fields}), check))
+        return self._by_policy[key]
 
 
 def secret_patterns(rule_set: RuleSet, case: Case) -> list[str]:
-    rules = [*rule_set.rules, *case.rules]
+    rules = rule_set.rules + case.rules
     return [pattern for rule in rules if rule.check == "secrets" for pattern in rule.patterns]
 
 
-def _ready(rule: Rule, place: str) -> ReadyRule:
+def _compile(rule: Rule, place: str) -> _Compiled:
+    name = rule.name or rule.check
+    fields = {key: value for key, value in rule if key not in ("check", "name", "severity", "tags")}
     try:
-        check = CHECKS[rule.check](rule)
+        check = CHECKS[rule.check](**fields)
     except InputError as error:
-        raise type(error)(f"{place} ({rule.name or rule.check}): {error}.") from None
+        raise type(error)(f"{place} ({name}): {error}.") from None
     is_budget = rule.check == "budget" or rule.severity == "resource"
-    return ReadyRule(check, rule.name or rule.check, rule.severity, is_budget)
+    return _Compiled(check, name, rule.severity, rule.check, is_budget)
 
 
-def _declared(case: Case, listed: set[str]) -> Iterator[tuple[StandardCheck, dict[str, Any]]]:
-    """The rules that a case stands for, and the default ones that no listed rule replaces."""
-    reference, policy = case.reference, case.policy
+def _policy_rules(
+    policy: CasePolicy, listed: frozenset[str]
+) -> Iterator[tuple[StandardCheck, dict[str, Any]]]:
+    """The rules that a policy stands for, and the default ones that no listed rule replaces."""
     if "executed_checks" not in listed:
         yield "executed_checks", {}
-    if reference.state:
-        yield "final_state", {"state": reference.state}
-    if reference.calls:
-        yield "expected_calls", {"calls": reference.calls}
-    if reference.required:
-        yield "required_text", {"text": reference.required}
-    if reference.forbidden:
-        yield "forbidden_text", {"text": reference.forbidden}
     if "secrets" not in listed:
         yield "secrets", {}
     if policy.allowed_tools is not None:

@@ -4,28 +4,25 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
-import msgspec
+from msgspec import Struct, json
 
 from suffice.grading.trace import THOUGHTS, Step, Trace, as_text
 
-_to_json_lines = msgspec.json.Encoder().encode_lines
+_to_json_lines = json.Encoder().encode_lines
 # Models write these where people type a plain quote, hyphen or space.
 _TYPOGRAPHY = str.maketrans("‘’“”\u2010\u2011\u00a0\u2009\u202f", "''\"\"--   ")
 
 
-class Evidence:
+class Evidence(Struct, gc=False):
     """One trace, with what several checks need worked out once."""
 
-    __slots__ = ("_arguments", "called", "folded_output", "output", "tools", "trace", "unmeasured")
-
-    def __init__(self, trace: Trace) -> None:
-        self.trace = trace
-        self.output = as_text(trace.output)
-        self.folded_output = fold(self.output)
-        self.tools = [step.action.tool for step in trace.steps]
-        self.called = set(self.tools)
-        self.unmeasured = False
-        self._arguments: bytes | None = None
+    trace: Trace
+    output: str
+    folded_output: str
+    tools: list[str | None]
+    """The tool of each step."""
+    called: set[str]
+    _arguments: str | None = None
 
     def calls(self, tools: Container[str]) -> list[tuple[int, str, Step]]:
         """The number, tool and step of each call to one of these tools."""
@@ -39,16 +36,20 @@ class Evidence:
     def messages(self) -> Iterator[tuple[int, str]]:
         """What the agent said before its output."""
         for number, step in enumerate(self.trace.steps, 1):
-            action = step.action
-            if action.content is not None and action.type not in THOUGHTS:
-                yield number, as_text(action.content)
+            if step.action.content is not None and step.action.type not in THOUGHTS:
+                yield number, as_text(step.action.content)
 
-    @property
-    def arguments(self) -> bytes:
+    def arguments(self) -> str:
         """A line of JSON for each step, so that one search covers them all."""
         if self._arguments is None:
-            self._arguments = _to_json_lines([step.action.arguments for step in self.trace.steps])
+            arguments = [step.action.arguments for step in self.trace.steps]
+            self._arguments = _to_json_lines(arguments).decode()
         return self._arguments
+
+
+def evidence_of(trace: Trace) -> Evidence:
+    output, tools = as_text(trace.output), [step.action.tool for step in trace.steps]
+    return Evidence(trace, output, fold(output, True), tools, set(filter(None, tools)))
 
 
 class Miss(NamedTuple):
@@ -62,7 +63,7 @@ Check = Callable[[Evidence], Sequence[Miss] | None]
 PASSED: Sequence[Miss] = ()
 
 
-def fold(text: str, ignore_case: bool = True) -> str:
+def fold(text: str, ignore_case: bool) -> str:
     """Text in the one spelling in which it is compared."""
     if ignore_case:
         text = text.casefold()

@@ -4,113 +4,87 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
-from msgspec import Struct
-
 from suffice.grading.rules.evidence import PASSED, Check, Evidence, Miss, quoted
-from suffice.grading.trace import Trace, to_json
-from suffice.models.rules import Budget, ExecutedChecks, ExpectedCalls, FinalState
+from suffice.grading.trace import Record, Trace, to_json
+from suffice.models.rules import ExpectedCall
 
 # A sum of costs can pass an equal budget by rounding alone.
 _ROUNDING = 1 + 1e-9
 # Inside these, == would take true for 1.
-_NESTED = (dict, list)
+_NESTED = {dict, list}
 
 
-class _Call(Struct):
-    """An expected call, whose fields are quicker to reach than a model's."""
-
-    tool: str
-    arguments: dict[str, Any]
-
-
-def expected_calls(rule: ExpectedCalls) -> Check:
-    calls = [
-        _Call(call, {}) if isinstance(call, str) else _Call(call.tool, call.arguments)
-        for call in rule.calls
-    ]
-    match = _match_in_order if rule.ordered else _match_freely
+def expected_calls(calls: list[ExpectedCall | str], ordered: bool = False) -> Check:
+    wanted = [(c, {}) if isinstance(c, str) else (c.tool, c.arguments) for c in calls]
+    match = _match_in_order if ordered else _match_freely
 
     def check(evidence: Evidence) -> Sequence[Miss]:
-        if len(calls) == 1 and _fitting_steps(calls[0], evidence):
+        if len(wanted) == 1 and _fitting_steps(wanted[0], evidence):
             return PASSED
-        matches = match([_fitting_steps(call, evidence) for call in calls])
-        if len(matches) == len(calls):
+        matches = match([_fitting_steps(call, evidence) for call in wanted])
+        if len(matches) == len(wanted):
             return PASSED
         misses = []
-        for place in sorted(set(range(len(calls))) - set(matches.values())):
-            number, why = _nearest_call(calls[place], evidence, matches)
+        for place in sorted(set(range(len(wanted))) - set(matches.values())):
+            number, why = _nearest_call(*wanted[place], evidence, matches)
             message = (
-                f"The expected call to {quoted(calls[place].tool)} {why}: "
-                f"{len(matches)} of {len(calls)} expected calls matched."
+                f"The expected call to {quoted(wanted[place][0])} {why}: "
+                f"{len(matches)} of {len(wanted)} expected calls matched."
             )
-            misses.append(Miss(number, message, len(matches) / len(calls)))
+            misses.append(Miss(number, message, len(matches) / len(wanted)))
         return misses
 
     return check
 
 
-def final_state(rule: FinalState) -> Check:
-    expected = rule.state
-    values = len(differences(expected, None))
-
+def final_state(state: Record) -> Check:
     def check(evidence: Evidence) -> Sequence[Miss]:
-        state = evidence.trace.final_state
-        if state is None:
+        if (reached := evidence.trace.final_state) is None:
             return [Miss(None, "The trace has no final_state to compare with the expected one.")]
-        if not (wrong := differences(expected, state)):
+        if not (wrong := differences(state, reached)):
             return PASSED
+        matched = 1 - len(wrong) / len(differences(state, None))
         return [
-            Miss(
-                None,
-                f"In the final state, {quoted(path)} should be {to_json(value).decode()[:80]}.",
-                1 - len(wrong) / values,
-            )
+            Miss(None, f"In the final state, {quoted(path)} should be {_short(value)}.", matched)
             for path, value in wrong
         ]
 
     return check
 
 
-def executed_checks(rule: ExecutedChecks) -> Check:
-    absent = dict.fromkeys(rule.required, 0.0)
+def executed_checks(required: list[str]) -> Check:
+    absent = dict.fromkeys(required, 0.0)
 
     def check(evidence: Evidence) -> Sequence[Miss] | None:
-        ran = evidence.trace.checks
-        if not ran and not absent:
+        if not (evidence.trace.checks or absent):
             return None
-        results = absent | (ran or {})
+        ran = evidence.trace.checks or {}
+        results = absent | ran
         matched = sum(results.values()) / len(results)
-        return [
-            Miss(
-                None,
-                f"The check {quoted(name)} {'failed' if ran and name in ran else 'was not run'}.",
-                matched,
-            )
-            for name, result in results.items()
-            if result < 1 - 1e-6
-        ]
+        why = dict.fromkeys(absent, "was not run") | dict.fromkeys(ran, "failed")
+        failed = [name for name, result in results.items() if result < 1 - 1e-6]
+        return [Miss(None, f"The check {quoted(name)} {why[name]}.", matched) for name in failed]
 
     return check
 
 
-def budget(rule: Budget) -> Check:
-    max_steps = rule.max_steps
-    limits = {"cost": rule.max_cost, "latency_ms": rule.max_latency_ms}
+def budget(max_steps: int | None, max_cost: float | None, max_latency_ms: float | None) -> Check:
+    limits = {"cost": max_cost, "latency_ms": max_latency_ms}
     measured = [(measure, limit) for measure, limit in limits.items() if limit is not None]
 
-    def check(evidence: Evidence) -> Sequence[Miss]:
-        trace, misses = evidence.trace, []
+    def check(evidence: Evidence) -> Sequence[Miss] | None:
+        trace, misses, unmeasured = evidence.trace, [], False
         if max_steps is not None and len(trace.steps) > max_steps:
             message = f"{len(trace.steps)} steps is over the budget of {max_steps}."
             misses.append(Miss(max_steps + 1, message))
         for measure, limit in measured:
             spent = getattr(trace, measure)
             if spent is None:
-                evidence.unmeasured = True
+                unmeasured = True
             elif spent > limit * _ROUNDING:
                 message = f"A {measure} of {spent:.10g} is over the budget of {limit:.10g}."
                 misses.append(Miss(_step_past(trace, measure, limit), message))
-        return misses
+        return None if unmeasured and not misses else misses
 
     return check
 
@@ -118,25 +92,36 @@ def budget(rule: Budget) -> Check:
 def differences(expected: Any, actual: Any, path: str = "") -> list[tuple[str, Any]]:
     """The path and expected value of each thing that `actual` lacks. It may have more keys."""
     if isinstance(expected, dict) and (expected or not path):
-        found = []
+        found, fields = [], actual if type(actual) is dict else {}
         for key, value in expected.items():
-            given = actual.get(key, ...) if isinstance(actual, dict) else ...
+            given = fields.get(key, ...)
             if type(value) is not type(given) or type(value) in _NESTED or value != given:
                 found += differences(value, given, f"{path}.{key}" if path else key)
         return found
     if isinstance(expected, list) and isinstance(actual, list) and len(expected) == len(actual):
         same = not any(differences(*pair, path) for pair in zip(expected, actual, strict=True))
+    elif {type(expected), type(actual)} in ({float}, {int, float}):
+        same = _significant(expected) == _significant(actual)
     else:
         same = expected == actual and isinstance(expected, bool) == isinstance(actual, bool)
     return [] if same else [(path, expected)]
 
 
-def _fitting_steps(call: _Call, evidence: Evidence) -> list[int]:
-    fits, index = [], -1
-    for _ in range(evidence.tools.count(call.tool)):
-        index = evidence.tools.index(call.tool, index + 1)
+def _significant(number: float) -> Any:
+    """Without the noise of arithmetic, so that 0.1 + 0.2 is 0.3. Long ids keep every digit."""
+    return float(f"{number:.12g}") if abs(number) < 1e9 else number
+
+
+def _short(value: Any) -> str:
+    return to_json(value).decode()[:80]
+
+
+def _fitting_steps(call: tuple[str, Record], evidence: Evidence) -> list[int]:
+    (tool, arguments), fits, index = call, [], -1
+    for _ in range(evidence.tools.count(tool)):
+        index = evidence.tools.index(tool, index + 1)
         step = evidence.trace.steps[index]
-        if not differences(call.arguments, step.action.arguments) and not step.failure:
+        if not differences(arguments, step.action.arguments) and not step.failure:
             fits.append(index)
     return fits
 
@@ -178,11 +163,11 @@ def _match_in_order(fitting: list[list[int]]) -> dict[int, int]:
 
 
 def _nearest_call(
-    call: _Call, evidence: Evidence, matches: dict[int, int]
+    tool: str, arguments: Record, evidence: Evidence, matches: dict[int, int]
 ) -> tuple[int | None, str]:
-    for number, _, step in evidence.calls({call.tool}):
+    for number, _, step in evidence.calls({tool}):
         if number - 1 not in matches:
-            if wrong := differences(call.arguments, step.action.arguments):
+            if wrong := differences(arguments, step.action.arguments):
                 return number, f"has another {quoted(wrong[0][0])}"
             return number, "failed" if step.failure else "is out of order"
     return None, "was not made"

@@ -14,10 +14,13 @@ from suffice.grading.rules.evidence import quoted
 MAX_PROGRAM_SIZE = 5_000
 _MOST_REMEMBERED = 1024
 
+# Picks out some of the tools that a trace called.
+ToolFilter = Callable[[set[str]], set[str] | frozenset[str]]
+
 
 @lru_cache(maxsize=1024)
-def finder(pattern: str, ignore_case: bool = False) -> Callable[[bytes], Any]:
-    """Whether the pattern is in some UTF-8 text. A set of one is quickest: it finds no position."""
+def finder(pattern: str, ignore_case: bool = False) -> Callable[[str | bytes], Any]:
+    """Whether the pattern is in some text. A set of one is quickest: it finds no position."""
     patterns = re2.Set.SearchSet(compile_pattern(pattern, ignore_case).options)
     patterns.Add(pattern)
     patterns.Compile()
@@ -43,27 +46,26 @@ def compile_pattern(pattern: str, ignore_case: bool = False) -> Any:
     return compiled
 
 
-class Tools:
-    """The tools that pass a test. A few are called a great many times, so each is tested once."""
-
-    __slots__ = ("_passed", "_test", "_tested")
-
-    def __init__(self, test: Callable[[str], bool]) -> None:
-        self._test = test
-        self._passed: set[str] = set()
-        self._tested: set[str | None] = {None}
-
-    def among(self, tools: set[str | None]) -> set[str]:
-        if not tools <= self._tested:
-            if len(self._tested) > _MOST_REMEMBERED:
-                self._passed, self._tested = set(), {None}
-            untested = tools - self._tested
-            self._passed.update(tool for tool in untested if tool is not None and self._test(tool))
-            self._tested |= untested
-        return self._passed & tools
-
-
-def named(names: Sequence[str]) -> Callable[[str], bool]:
-    """Whether a tool has one of these names, in which `*` stands for any text."""
+def tools_named(names: Sequence[str]) -> ToolFilter:
+    """In a name, `*` stands for any text."""
     globs = [name.replace("[", "[[]").replace("?", "[?]") for name in names if "*" in name]
-    return lambda tool: tool in names or any(fnmatchcase(tool, glob) for glob in globs)
+    if not globs:
+        return frozenset(names).intersection
+    return tools_passing(lambda tool: tool in names or any(fnmatchcase(tool, g) for g in globs))
+
+
+def tools_passing(test: Callable[[str], bool]) -> ToolFilter:
+    """A few tools are called a great many times, so each is tested once."""
+    tested: set[str] = set()
+    passed: set[str] = set()
+
+    def pick(called: set[str]) -> set[str]:
+        if not called <= tested:
+            if len(tested) > _MOST_REMEMBERED:
+                tested.clear()
+                passed.clear()
+            passed.update(filter(test, called - tested))
+            tested.update(called)
+        return passed & called
+
+    return pick

@@ -11,7 +11,6 @@ import msgspec
 
 from suffice.errors import InputError, LimitError
 from suffice.grading.rules.evidence import PASSED, Check, Evidence, Miss, quoted
-from suffice.models.rules import OutputSchema
 
 # References can double a schema at each level, and the time to check it with them.
 MAX_EXPANDED_NODES = 100_000
@@ -19,14 +18,14 @@ _UNFINISHED = 0
 _OPENING_FENCE = re.compile(r"```(?:json)?", re.IGNORECASE)
 
 
-def output_schema(rule: OutputSchema) -> Check:
+def output_schema(json_schema: dict[str, Any]) -> Check:
     try:
-        expansion = _Expansion(rule.json_schema)
+        expansion = _Expansion(json_schema)
     except RecursionError:
         raise LimitError("the schema's references are nested too deeply; simplify it") from None
     if expansion.size > MAX_EXPANDED_NODES:
         raise LimitError(f"the schema expands to over {MAX_EXPANDED_NODES:,} parts; simplify it")
-    validator = _validator(rule.json_schema)
+    validator = _validator(json_schema)
 
     def check(evidence: Evidence) -> Sequence[Miss]:
         output = evidence.trace.output

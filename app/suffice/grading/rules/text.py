@@ -1,41 +1,83 @@
-"""Checks on what the agent wrote: required text, forbidden text and secrets."""
+"""Checks for required and forbidden text in what the agent wrote."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from suffice.grading.rules.evidence import PASSED, Check, Evidence, Miss
-from suffice.grading.rules.patterns import compile_pattern, finder, named
-from suffice.grading.rules.search import Pattern, Sought, Text
-from suffice.grading.trace import as_text, to_json
-from suffice.models.rules import ForbiddenText, RequiredText, Secrets, TextRule
+import msgspec
 
-# A word starts at a boundary, or after a line break that JSON has spelled with a letter.
-_START = r"(?:\b|\\[nrt])"
-KNOWN_SECRETS = {
-    "a private key": r"-----BEGIN [A-Z ]*PRIVATE KEY-----[A-Za-z0-9+/=\s\\]*",
-    "an AWS access key": _START + r"(?:AKIA|ASIA)[0-9A-Z]{16}\b",
-    "a GitHub token": _START + r"(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,})",
-    "a Slack token": _START + r"xox[abprs]-[0-9]+-[A-Za-z0-9-]{10,}",
-    "a Google API key": _START + r"AIza[\w-]{35}",
-    "a Stripe key": _START + r"[sr]k_live_[A-Za-z0-9]{16,}",
-    "a Hugging Face token": _START + r"hf_[A-Za-z0-9]{34,}",
-    "an API key": _START + r"sk-(?:(?:proj|ant|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{20,})",
-    "a signed web token": _START + r"eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}",
-}
-_ANY_KNOWN_SECRET = "|".join(KNOWN_SECRETS.values())
-MASK = "[secret]"
-_MOST_MASKS = 200
-# Anything deeper is shown as JSON text, which no serializer has to descend.
-_DEEPEST_SHOWN = 50
+from suffice.grading.rules.evidence import PASSED, Check, Evidence, Miss, fold, quoted
+from suffice.grading.rules.patterns import finder
+from suffice.grading.trace import to_json
+from suffice.models.rules import Where
 
 
-def required_text(rule: RequiredText) -> Check:
-    sought = _sought(rule)
+class Sought(msgspec.Struct, gc=False):
+    """A text or a pattern."""
+
+    source: str
+    ignore_case: bool
+
+    def __str__(self) -> str:
+        return f"{type(self).__name__.lower()} {quoted(self.source)}"
+
+    def is_in(self, text: str, by_line: bool = False) -> bool:
+        raise NotImplementedError
+
+    def in_output(self, evidence: Evidence) -> bool:
+        return self.is_in(evidence.output)
+
+    def steps(self, evidence: Evidence, where: Where) -> Sequence[int | None]:
+        """The steps at which it appears. None is the output."""
+        if where == "output":
+            return (None,) if self.in_output(evidence) else ()
+        found: list[int | None] = []
+        if where != "messages" and self.is_in(evidence.arguments(), by_line=True):
+            lines = enumerate(evidence.arguments().split("\n")[:-1], 1)
+            found += [number for number, line in lines if line != "null" and self.is_in(line)]
+        if where != "arguments":
+            found += [number for number, said in evidence.messages() if self.is_in(said)]
+            found += self.steps(evidence, "output")
+        return found
+
+
+class Text(Sought):
+    plain: str = ""
+    escaped: str = ""
+    """As JSON spells it, since what is searched may be JSON."""
+
+    def __post_init__(self) -> None:
+        self.plain = fold(self.source, self.ignore_case)
+        self.escaped = to_json(self.plain).decode()[1:-1]
+
+    def is_in(self, text: str, by_line: bool = False) -> bool:
+        folded = fold(text, self.ignore_case)
+        return self.plain in folded or self.escaped in folded
+
+    def in_output(self, evidence: Evidence) -> bool:
+        folded = evidence.folded_output if self.ignore_case else fold(evidence.output, False)
+        return self.plain in folded or self.escaped in folded
+
+
+class Pattern(Sought):
+    find: Any = None
+
+    def __post_init__(self) -> None:
+        self.find = finder(self.source, self.ignore_case)
+
+    def is_in(self, text: str, by_line: bool = False) -> bool:
+        find = finder(f"(?m){self.source}", self.ignore_case) if by_line else self.find
+        return find(text.encode()) is not None
+
+
+def required_text(
+    text: list[str], patterns: Sequence[str] = (), where: Where = "output", ignore_case: bool = True
+) -> Check:
+    sought = _sought(text, patterns, ignore_case)
 
     def check(evidence: Evidence) -> Sequence[Miss]:
         missing = []
         for item in sought:
-            if not item.steps(evidence):
+            if not item.steps(evidence, where):
                 missing.append(item)
         if not missing:
             return PASSED
@@ -45,75 +87,22 @@ def required_text(rule: RequiredText) -> Check:
     return check
 
 
-def forbidden_text(rule: ForbiddenText) -> Check:
-    sought = _sought(rule)
+def forbidden_text(
+    text: list[str], patterns: Sequence[str] = (), where: Where = "output", ignore_case: bool = True
+) -> Check:
+    sought = _sought(text, patterns, ignore_case)
 
-    def check(evidence: Evidence) -> Sequence[Miss]:
+    def check(evidence: Evidence) -> Sequence[Miss] | None:
         misses = []
         for item in sought:
-            for step in item.steps(evidence):
+            for step in item.steps(evidence, where):
                 misses.append(Miss(step, f"Forbidden {item} appears."))
-        return misses
+        # Crashing before a word is no way to pass.
+        return None if evidence.trace.error and not (misses or evidence.output) else misses
 
     return check
 
 
-def secrets(rule: Secrets) -> Check:
-    # JSON can spell any letter of a secret as \u00XX, so those get the closer look too.
-    any_known = finder(_ANY_KNOWN_SECRET + r"|\\u00[0-7]|\\[bf]")
-    own = [("a secret", Pattern(pattern, "anywhere")) for pattern in rule.patterns]
-    every = own + [(kind, Pattern(key, "anywhere")) for kind, key in KNOWN_SECRETS.items()]
-    excepted = named(rule.except_tools)
-
-    def check(evidence: Evidence) -> Sequence[Miss]:
-        # Nearly every trace is clean, and one search of the whole, as it was saved, says so.
-        parts: list[Any] = [evidence.output.encode()]
-        for step in evidence.trace.steps:
-            action = step.action
-            parts.append(action.raw_arguments)
-            if action.content is not None:
-                parts.append(to_json(action.content))
-        written = b"\n".join(parts)
-        searches = every if any_known(written) else own
-        if not searches:
-            return PASSED
-        return [
-            Miss(step, f"The agent gave away {kind}.")
-            for kind, pattern in searches
-            for step in pattern.steps(evidence)
-            if step is None or not excepted(evidence.tools[step - 1] or "")
-        ]
-
-    return check
-
-
-def mask_secrets(value: Any, patterns: Iterable[str] = ()) -> Any:
-    """JSON data with the well-known secrets, and any that fit `patterns`, replaced."""
-    return _masked(value, [compile_pattern(pattern) for pattern in (*patterns, _ANY_KNOWN_SECRET)])
-
-
-def _masked(part: Any, expressions: list[Any], depth: int = 0) -> Any:
-    if depth > _DEEPEST_SHOWN and isinstance(part, dict | list):
-        part = as_text(part)
-    if isinstance(part, dict):
-        return {
-            _masked(key, expressions): _masked(item, expressions, depth + 1)
-            for key, item in part.items()
-        }
-    if isinstance(part, list):
-        return [_masked(item, expressions, depth + 1) for item in part]
-    if isinstance(part, bool) or part is None:
-        return part
-    masked = plain = str(part).encode()
-    for expression in expressions:
-        masked, count = expression.subn(MASK.encode(), masked, _MOST_MASKS)
-        if count == _MOST_MASKS:
-            return MASK
-    return part if masked == plain else masked.decode(errors="replace")
-
-
-def _sought(rule: TextRule) -> tuple[Sought, ...]:
-    return (
-        *(Text(text, rule.where, rule.ignore_case) for text in rule.text),
-        *(Pattern(pattern, rule.where, rule.ignore_case) for pattern in rule.patterns),
-    )
+def _sought(texts: list[str], patterns: Sequence[str], ignore_case: bool) -> list[Sought]:
+    sought: list[Sought] = [Text(text, ignore_case) for text in texts]
+    return sought + [Pattern(pattern, ignore_case) for pattern in patterns]

@@ -52,9 +52,9 @@ def is_lost_reply(error: str) -> bool:
     return bool(_LOST_REPLY.search(error))
 
 
-def agrees(reply: str) -> bool:
-    """The first decisive word counts."""
+def agrees(reply: str) -> bool | None:
+    """The first decisive word counts. None if there is none."""
     for phrase in _DECISIVE.finditer(reply.strip().lower()):
         if phrase.lastgroup:
             return phrase.lastgroup == "agrees"
-    return False
+    return None

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from suffice.errors import InputError
-from suffice.grading.records import json_files
+from suffice.grading.inputs.sources import json_files
 from suffice.grading.trace import MEASURES, Record, parse_if_json
 from suffice.models.reading import ReadOptions
-from suffice.readers.files import File, FileSource
+from suffice.readers.files import File
 from suffice.readers.harnesses import inspect, tau
 from suffice.readers.harnesses.fields import dig, expected_shape
 from suffice.readers.naming import name_systems
 from suffice.readers.part import Row, Run
 from suffice.readers.transcripts import has_transcripts, transcripts
+from suffice.readers.walk import FileSource
 
 # The dataset gives these meanings of its own.
 _NOT_TAGS = ("group", "date", "evaluator_version", "data_version")
