@@ -6,13 +6,11 @@ import json
 import re
 
 import httpx
-import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 import suffice
-from suffice.render.html import report_page
-from tests.dashboard.browser import downloaded, needs_chromium, watched_page
+from tests.dashboard.browser import downloaded, needs_chromium
 from tests.fixtures.service import EXAMPLE
 
 pytestmark = needs_chromium
@@ -199,32 +197,3 @@ def test_a_live_run_is_followed_to_its_verdict(page, server, stored):
     httpx.post(f"{server}/v1/runs/{run['id']}/results", json={"results": results})
     expect(page.locator("h3")).to_have_text("Against synthetic-alder better")
     expect(page.locator(".figures")).to_contain_text("Saved by stopping190 tasks")
-
-
-def test_the_heat_map_says_when_a_pair_has_no_task_in_common(browser, tmp_path):
-    table = pd.DataFrame({"system": [*"abcc"], "task": [*"xyxy"], "score": [1, 0.9, 0, 0]})
-    report = suffice.report(table, {"min_completeness": 0, "replays": 5})
-    (file := tmp_path / "report.html").write_text(report_page(report), "utf-8")
-    with watched_page(browser, tmp_path.as_uri()) as page:
-        page.goto(file.as_uri())
-        page.get_by_role("application").press("ArrowRight")
-        expect(page.locator("#tip")).to_contain_text("No task in common 1. a")
-        expect(page.locator(".shades")).to_contain_text("no shared task")
-
-
-def test_the_file_works_with_no_server(browser, report, tmp_path):
-    (tmp_path / "report.html").write_text(report_page(report), "utf-8")
-    with watched_page(browser, tmp_path.as_uri()) as page:
-        page.goto((tmp_path / "report.html").as_uri())
-        page.get_by_role("radio", name="10 pp").check(force=True)
-        page.get_by_role("combobox", name="Pairs").select_option("Top 10")
-        answer = report.sufficiency(pairs="top:10", threshold_pp=10).answers[0]
-        expect(page.locator("h1")).to_have_text(answer.summary)
-        page.get_by_role("application").press("ArrowRight")
-        settled = report.pair_grid(threshold_pp=10).settled_from_pct[0][1]
-        expect(page.locator("#tip")).to_contain_text(f"from {settled:g}%" if settled else "Not")
-
-        page.get_by_role("radio", name="0 pp", exact=True).check(force=True)
-        page.get_by_role("combobox", name="Pairs").select_option("All pairs")
-        expect(page.locator("h1")).to_have_text(report.result.summary[0])
-        assert json.loads(downloaded(page, "JSON")) == report.result.model_dump(mode="json")

@@ -70,7 +70,7 @@ def test_the_smallest_tables_have_every_page(api, start, run_jobs, table):
     run_jobs()
     dataset = "/datasets/" + api.get(f"/v1{report}").json()["dataset_id"]
     pages = [dataset, f"{dataset}/leaderboard", f"{dataset}/compare", f"{report}/report.html"]
-    pages += [f"{report}?pairs=within:0", f"{report}/pair?tested=a&baseline=b"]
+    pages += [f"{report}?pairs= within:0,all", f"{report}/pair?tested=a&baseline=b"]
     assert [api.get(path).status_code for path in pages] == [200] * len(pages)
     assert "Add a date column" in text_of(api.get(report))
 

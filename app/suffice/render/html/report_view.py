@@ -49,7 +49,6 @@ class ReportView:
         self.report, self.result, self.controls = report, report.result, controls
         first = self.result.answers[0]
         self.policy = controls.policy or first.policy
-        self.pairs = controls.pairs or first.pairs
         given = controls.threshold_pp
         self.threshold_pp = first.threshold_pp if given is None else given
         asked: dict[str, Any] = {name: getattr(controls, f"{name}_pct") for name in RATE_NAMES}
@@ -58,7 +57,8 @@ class ReportView:
         self._asked: dict[str, Any] = {"policy": self.policy, "threshold_pp": self.threshold_pp}
         self._pairs_asked: dict[str, Any] = self._asked | {"unresolved": self.targets.unresolved}
         # Asked at once, so that a bad choice is refused before any reply has begun.
-        self.answer = self._answer(self.pairs, self.policy)
+        self.answer = self._answer(controls.pairs or first.pairs, self.policy)
+        self.pairs = self.answer.pairs
         self.policy_settings = next(one for one in self.result.policies if one.name == self.policy)
 
     @cached_property

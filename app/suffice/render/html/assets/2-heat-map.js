@@ -1,6 +1,7 @@
 // Every ordered pair as a cell on one canvas, which stays quick at 500 systems.
 
 const HEADER = 42;
+const SMALLEST_CELL = 9;
 const LARGEST_CELL = 64;
 const ROOMY_CELL = 40;
 const ROOMY_ROW = 26;
@@ -36,7 +37,8 @@ class HeatMap extends HTMLElement {
     this.layOut(pen);
     pen.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(pen, { font, textBaseline: "middle", textAlign: "center" });
-    this.drawCells(pen);
+    if (this.wide < SMALLEST_CELL) this.drawPixels(pen);
+    else this.drawCells(pen);
     this.drawLabels(pen, style.color, style.borderTopColor);
     this.selected = null;
     this.cursor.hidden = true;
@@ -74,29 +76,49 @@ class HeatMap extends HTMLElement {
     return spot.map((at) => Math.round(at * devicePixelRatio) / devicePixelRatio);
   }
 
-  drawCells(pen) {
-    const colours = [...this.parentNode.querySelectorAll(".shades span")].map((swatch) => {
+  /** For each code, the colours of its swatch in the legend. */
+  colours() {
+    const swatches = [...this.parentNode.querySelectorAll(".shades span")].map((swatch) => {
       const { backgroundColor, color } = getComputedStyle(swatch);
-      return { backgroundColor, color };
+      return { fill: backgroundColor, ink: color };
     });
-    const texts = [...this.budgets, "–", "n/a"];
-    const gap = this.wide >= 9 ? 1 : 0;
+    return this.shades.map((shade) => swatches[shade]).filter(Boolean);
+  }
+
+  drawCells(pen) {
+    const [colours, texts] = [this.colours(), [...this.budgets, "–", "n/a"]];
     for (let row = this.first; row < this.end; row++) {
-      for (let column = this.first, next; column < this.end; column = next) {
+      for (let column = this.first; column < this.end; column++) {
         const code = this.code(row, column);
-        const shade = this.shades[code];
-        next = column + 1;
-        // Small cells touch, so a run of one shade is one rectangle.
-        while (!gap && next < this.end && this.shades[this.code(row, next)] === shade) next++;
         if (code < 0) continue;
-        const [[x, y], [right, bottom]] = [this.corner(row, column), this.corner(row + 1, next)];
-        pen.fillStyle = colours[shade].backgroundColor;
-        pen.fillRect(x, y, right - x - gap, bottom - y - gap);
+        const [x, y] = this.corner(row, column);
+        const [right, bottom] = this.corner(row + 1, column + 1);
+        pen.fillStyle = colours[code].fill;
+        pen.fillRect(x, y, right - x - 1, bottom - y - 1);
         if (this.wide < 24) continue;
-        pen.fillStyle = colours[shade].color;
+        pen.fillStyle = colours[code].ink;
         pen.fillText(texts[code], (x + right) / 2, (y + bottom) / 2, this.wide - 4);
       }
     }
+  }
+
+  /** Small cells are many, so each is a pixel of one image, which is then stretched. */
+  drawPixels(pen) {
+    const { first, end } = this;
+    const count = end - first;
+    const rgba = this.colours().flatMap(({ fill }) => [...fill.match(/\d+/g), 255]);
+    const palette = new Uint32Array(Uint8Array.from(rgba).buffer);
+    const image = new ImageData(count, count);
+    const pixels = new Uint32Array(image.data.buffer);
+    for (let row = first, i = 0; row < end; row++) {
+      for (let column = first; column < end; column++, i++) {
+        if (row !== column) pixels[i] = palette[this.code(row, column)];
+      }
+    }
+    const small = new OffscreenCanvas(count, count);
+    small.getContext("2d").putImageData(image, 0, 0);
+    pen.imageSmoothingEnabled = false;
+    pen.drawImage(small, this.left, HEADER, count * this.wide, count * this.tall);
   }
 
   drawLabels(pen, ink, soft) {
