@@ -11,7 +11,7 @@ import pytest
 import suffice
 from suffice import limits
 from suffice.errors import LimitError
-from suffice.readers import archives, files
+from suffice.readers import archives, files, walk
 from tests.readers.files import (
     CLEAN,
     check,
@@ -141,7 +141,7 @@ def test_an_archive_that_grows_too_much_is_refused(pack, monkeypatch):
 
 def test_archives_that_cannot_be_bounded_are_refused():
     nested = CLEAN.encode()
-    for _ in range(files.MAX_NESTING + 1):
+    for _ in range(walk.MAX_NESTING + 1):
         nested = gzip.compress(nested)
     assert "nested archives" in refusal(nested)
     assert "bzip2" in refusal(zipped({"a.csv": CLEAN}, zipfile.ZIP_BZIP2))

@@ -175,7 +175,7 @@ def test_a_run_report_leaves_incomplete_tasks_untried():
 
 def test_instance_reports_count_once_and_need_a_denominator():
     logs = {"logs/run_evaluation/run/model/a/report.json": {"a": {"resolved": True}}}
-    assert "--tasks" in refusal(logs)
+    assert "`tasks` option" in refusal(logs)
     assert scores(logs, tasks=["a", "b"]) == {"model.run": 0.5}
     report = {"total_instances": 2, "resolved_ids": ["a"], "unresolved_ids": ["b"]}
     assert check(logs | {"model.run.json": report}).attempts == 2
@@ -208,6 +208,32 @@ def test_terminal_bench_runs_of_one_entry_are_trials_and_a_trial_counts_once():
     }
     found = [(one.name, one.score, one.trials) for one in check(files).systems]
     assert found == [("20250101_bot", 0.25, 4), ("a__m", 1, 1)]
+
+
+def timed(start, end):
+    (trial,) = terminal(True)["results"]
+    return {"a.json": {"results": [trial | {"agent_started_at": start, "agent_ended_at": end}]}}
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        ("2025-03-02T23:59:30Z", "2025-03-03T01:01:00.5+01:00"),
+        ("02/03/2025 23:59:30", "03/03/2025 00:01:00.5"),
+        ("03/02/2025 11:59:30 PM", "03/03/2025 12:01:00.5 AM"),
+        ("Sun, 02 Mar 2025 23:59:30 GMT", "2025-03-03 00:01:00.5"),
+        (1740959970, 1740960060.5),
+        (1740959970000, 1740960060500),
+    ],
+)
+def test_latency_comes_from_times_in_any_usual_spelling(start, end):
+    assert read(timed(start, end)).rows["latency_ms"][0] == 90_500
+
+
+def test_times_that_cannot_be_read_are_refused_with_a_way_on():
+    files = timed("dawn", "dusk")
+    assert "a.json, task 't': 'dawn to dusk'" in refusal(files)
+    assert read(files, columns={"latency_ms": ""}).rows["latency_ms"].isna().all()
 
 
 def test_versions_of_terminal_bench_that_share_a_few_tasks_are_not_pooled():

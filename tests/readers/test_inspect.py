@@ -8,8 +8,8 @@ import pytest
 
 import suffice
 from suffice.models.reading import ReadOptions
-from suffice.readers.files import walk
 from suffice.readers.transcripts import transcripts
+from suffice.readers.walk import walk
 
 pytestmark = pytest.mark.skipif(not find_spec("inspect_ai"), reason="Inspect is not installed")
 

@@ -15,26 +15,26 @@ RUNS = {"out/a.csv": "task,score\n1,0\n2,1\n", "out/b.csv": "task,score\n1,1\n2,
 @pytest.mark.parametrize("column", ["temperature", "Reasoning effort", "method"])
 def test_rows_with_other_settings_are_not_averaged_as_trials(column):
     table = long_table("m,1,x,1", "m,1,y,0", header=f"model,task,{column},score")
-    assert f"system=model+{column}" in refusal(table)
+    assert f"model+{column}" in refusal(table)
     assert scores(table, columns={"system": f"model+{column}"}) == {"m / x": 1, "m / y": 0}
     assert scores(table, columns={"trial": column}) == {"m": 0.5}
 
 
 def test_an_id_within_a_task_is_no_trial_but_a_row_number_is():
     header = "system,task,id,score"
-    assert "task=task+id" in refusal(long_table("m,a,1,1", "m,a,2,0", "m,b,1,1", header=header))
+    assert "task+id" in refusal(long_table("m,a,1,1", "m,a,2,0", "m,b,1,1", header=header))
     assert scores(long_table("m,a,1,1", "m,a,2,0", "m,b,3,1", header=header)) == {"m": 0.75}
 
 
 def test_one_systems_trials_need_no_system_column():
     files = {"bot.csv": "task,score\n1,1\n1,0\n2,0\n"}
-    assert "--columns system= " in refusal(files)
+    assert '{"system": ""}' in refusal(files)
     assert scores(files, columns={"system": ""}) == {"bot": 0.25}
 
 
 def test_files_with_one_oddly_named_score_are_not_one_system():
     files = {name: text.replace("score", "bleu") for name, text in RUNS.items()}
-    assert "'score=bleu'" in refusal(files)
+    assert '{"score": "bleu"}' in refusal(files)
     assert scores(files, columns={"score": "bleu"}) == {"a": 0.5, "b": 1}
     assert scores({"1.csv": "task,a\n1,0\n", "2.csv": "task,b\n1,1\n"}) == {"a": 0, "b": 1}
 
@@ -59,6 +59,31 @@ def test_facts_about_tasks_in_a_wide_table_are_tags():
     assert "not as systems" in attempts.warnings[0]
 
 
+@pytest.mark.parametrize("name", ["open_weights", "Open source?", "is_open", "Rank"])
+def test_a_known_fact_about_each_system_is_a_tag(name):
+    attempts = read(f"model,{name},sort,merge\nA,1,0,1\nB,0,1,1\n")
+    assert (attempts.task_labels, attempts.tags) == (["merge", "sort"], [name])
+    assert "not as tasks" in attempts.warnings[0]
+    assert len(read(f"model,sort,{name},merge\nA,1,0,1\n").tasks) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "tasks"),
+    [
+        ("thinks", ["q1", "q2"]),
+        ("thinks", [f"fix-{word}" for word in "abcdefgh"]),
+        ("uses_tools", ["fix-a", "zork", *(f"fix-{word}" for word in "bcdefg")]),
+    ],
+)
+def test_a_column_named_unlike_the_tasks_needs_a_task_list(name, tasks):
+    for header in ([name, *tasks], [*tasks, name]):
+        cells = ",".join("0" if column == name else "1" for column in header)
+        table = long_table(f"A,{cells}", header=",".join(["model", *header]))
+        assert f"'{name}' is not named like the others" in refusal(table)
+        assert scores(table, tasks=tasks) == {"A": 1}
+        assert check(table, tasks=header).tasks == len(header)
+
+
 def test_files_joined_end_to_end_repeat_their_header():
     header, *rows = CLEAN.splitlines()
     joined = long_table(*rows[:3], f"\ufeff{header}", *rows[3:], header=header)
@@ -79,7 +104,7 @@ def test_a_harness_time_stamp_is_read_in_any_usual_spelling(stamp):
 
 def test_a_time_stamp_that_is_no_date_is_refused_with_a_way_on():
     files = {"run.json": tau2(1, "last week")}
-    assert "--columns date=" in refusal(files)
+    assert '{"date": ""}' in refusal(files)
     assert read(files, columns={"date": ""}).rows["date"].isna().all()
 
 

@@ -37,7 +37,7 @@ def near(figure):
 
 def test_swebench_id_lists(native, real_data):
     for path, true in native("swebench/legacy-lists"):
-        with pytest.raises(suffice.InputError, match="--tasks"):
+        with pytest.raises(suffice.InputError, match="`tasks` option"):
             suffice.read(path)
         _, system = only(path, tasks=real_data / "tables" / "swebench_lite.csv")
         assert (system.name, system.tasks) == (path.parent.name, true["denominator"])
@@ -201,7 +201,7 @@ def test_the_union_of_solved_lists_is_not_taken_for_verified(real_data):
         )
         for name, ids in solved.items()
     ]
-    with pytest.raises(suffice.InputError, match="--tasks"):
+    with pytest.raises(suffice.InputError, match="`tasks` option"):
         suffice.read(files)
     found = {one.name: one.score for one in suffice.check(files, tasks=table).systems}
     assert found == approx(table.groupby("system")["score"].mean().to_dict())

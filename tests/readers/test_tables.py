@@ -94,7 +94,7 @@ def test_a_wide_table_keeps_blank_tasks_and_text_and_drops_totals():
 
 def test_a_wide_table_with_no_corner_must_say_its_way_round():
     table = ",A,B\nt1,1,0\nt2,1,1\n"
-    assert "--columns 'task=column1'" in refusal(table)
+    assert '{"task": "column1"}' in refusal(table)
     assert scores(table, columns={"task": "column1"}) == {"A": 1, "B": 0.5}
 
 
@@ -124,10 +124,10 @@ def test_an_ambiguity_lists_the_candidates_and_a_mapping_settles_it():
 @pytest.mark.parametrize(
     ("column", "remedy", "options", "tasks"),
     [
-        ("model", "system=system+model", {"columns": {"system": "model"}}, 1),
-        ("task_id", "task=task+task_id", {"columns": {"task": "task_id"}}, 2),
-        ("dataset", "benchmark=dataset", {"columns": {"benchmark": "dataset"}}, 2),
-        ("metric", "--metric", {"metric": "y"}, 1),
+        ("model", "system+model", {"columns": {"system": "model"}}, 1),
+        ("task_id", "task+task_id", {"columns": {"task": "task_id"}}, 2),
+        ("dataset", '{"benchmark": "dataset"}', {"columns": {"benchmark": "dataset"}}, 2),
+        ("metric", "`metric` option", {"metric": "y"}, 1),
     ],
 )
 def test_rows_that_another_column_tells_apart_are_not_trials(column, remedy, options, tasks):

@@ -45,7 +45,7 @@ def test_solved_lists_are_scored_out_of_the_task_list(tasks):
 
 def test_without_a_task_list_the_error_shows_how_to_make_one():
     message = refusal(SOLVED)
-    assert "--tasks tasks.txt" in message
+    assert "`tasks` option" in message
     assert "load_dataset('SWE-bench/SWE-bench_Verified'" in message
 
 
@@ -63,7 +63,7 @@ def test_a_file_that_names_every_task_is_the_denominator(other):
 
 
 def test_a_file_that_lacks_solved_tasks_is_no_denominator():
-    assert "--tasks" in refusal(SOLVED | {"C/report.json": report(TASKS[:2])})
+    assert "`tasks` option" in refusal(SOLVED | {"C/report.json": report(TASKS[:2])})
 
 
 def test_unknown_ids_are_reported_and_untried_tasks_count():

@@ -48,7 +48,7 @@ def test_a_declared_scale(cell, scale, score):
 
 
 def test_a_scale_is_suggested_checked_and_held_to():
-    assert "--scale" in refusal(long_table("A,t,85"))
+    assert "`scale` option to [0, 100]" in refusal(long_table("A,t,85"))
     assert "outside the scale of 1 to 5" in refusal(long_table("A,t,0"), scale=(1, 5))
     assert "scale: give the lowest" in refusal(long_table("A,t,0"), scale=(5, 1))
 
@@ -82,7 +82,7 @@ def test_unnumbered_trials_keep_clear_of_numbered_ones():
 def test_a_task_in_two_groups_suggests_the_remedy_that_works():
     table = long_table("A,0,airline,1", "A,0,hotel,0", header="system,task,Domain,score")
     message = refusal(table)
-    assert all(part in message for part in ("'0'", "'airline'", "'hotel'", "benchmark=Domain"))
+    assert all(part in message for part in ("'0'", "'airline'", "'hotel'", '"benchmark": "Domain"'))
     assert check(table, columns={"benchmark": "Domain"}).groups == {"airline": 1, "hotel": 1}
 
 

@@ -9,11 +9,12 @@ from suffice.analysis.summary import summarize
 from suffice.analysis.versions import add_systems, diff_versions
 from suffice.attempts.parquet import pack, unpack
 from suffice.errors import InputError
+from suffice.models.reading import ReadOptions
 from suffice.readers import read_attempts
 from suffice.render.export import to_csv, to_parquet
 from tests.readers.files import CLEAN, long_table, read, upload, uploads
 from tests.readers.test_harnesses import APPWORLD, LM_EVAL, TAU, tau2
-from tests.readers.test_task_lists import LITE, VERIFIED, report
+from tests.readers.test_task_lists import DETAILS, LITE, TASKS, VERIFIED, report
 
 
 def added(base, files):
@@ -76,6 +77,47 @@ def test_what_a_client_matched_to_the_base_is_taken_as_it_is():
     base, listed = read(CLEAN), upload("task,group\nt1,moved\nx,new\ny,new\nz,new\n")
     sent = to_parquet(read_attempts(upload(long_table("Cy,x,1")), tasks=listed, base=base))
     assert summarize(added(base, sent)).groups == {"data": 1, "moved": 1, "new": 3, "web": 1}
+
+
+GROUPED = "system,task,group,score"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (CLEAN, long_table("Cy,t1,1", "Cy,t2,1", "Cy,t4,1")),
+        (long_table("A,t1,1", "A,t2,1"), long_table("B,t1,1", "B,t2,1", "B,t3,1")),
+        (long_table("A,t1,1", "A,t2,1"), long_table("B,t1,x,1", "B,t2,,1", header=GROUPED)),
+    ],
+)
+def test_ungrouped_tasks_are_the_same_however_they_are_added(old, new):
+    base, at_once = read(old), read({"old.csv": old, "new.csv": new})
+    ways = [added(base, new), added(base, to_parquet(read(new))), add_systems(base, read(new))]
+    assert {one.content_hash for one in ways} == {at_once.content_hash}
+
+
+@pytest.mark.parametrize("send", [str, lambda text: to_parquet(read(text))])
+def test_a_table_with_other_groups_is_refused_with_both_ways_on(send):
+    base, text = read(CLEAN), long_table("Cy,t1,ui,1", "Cy,t2,WEB,1", header=GROUPED)
+    with pytest.raises(InputError, match="'t1' is in group 'ui' here, and 'web' in the dataset"):
+        added(base, send(text))
+    kept = read_attempts(upload(send(text)), options=ReadOptions(columns={"group": ""}), base=base)
+    assert summarize(add_systems(base, kept)).groups == {"data": 1, "web": 2}
+    moved = read_attempts(upload(send(text)), tasks=upload("task,group\nt1,ui\n"), base=base)
+    assert "1 of the tasks are in another group" in add_systems(base, moved).warnings[-1]
+
+
+def test_results_that_replace_every_system_bring_their_groups():
+    new = added(read(CLEAN), CLEAN.replace("web", "ui"))
+    assert summarize(new).groups == {"data": 1, "ui": 2}
+
+
+@pytest.mark.parametrize("send", [dict, lambda files: to_parquet(read(files))])
+def test_a_harness_takes_the_datasets_groups_and_says_so(send):
+    base = read(long_table(*(f"A,{task},lib,1" for task in TASKS), header=GROUPED))
+    new = added(base, send({"B.json": DETAILS}))
+    assert summarize(new).groups == {"lib": 4}
+    assert "The dataset's groups are kept" in new.warnings[0]
 
 
 def test_another_domain_of_a_suite_joins_the_first():

@@ -1,5 +1,7 @@
 """One version of a dataset to the next, and the difference between two."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -7,7 +9,7 @@ from numpy.typing import NDArray
 from suffice.analysis.board import system_positions
 from suffice.analysis.summary import task_scores
 from suffice.attempts import Attempts
-from suffice.attempts.tasks import DEFAULT_GROUP, NO_GROUP, task_positions
+from suffice.attempts.tasks import stated_groups, task_positions
 from suffice.attempts.text import concat_rows
 from suffice.core.leaderboard import TIE, Floats
 from suffice.models.summary import SystemChange, VersionDiff
@@ -18,13 +20,15 @@ def add_systems(base: Attempts, new: Attempts) -> Attempts:
 
     Read `new` with `base=base`, which checks that it is for the same benchmark.
     """
-    owners = ["system", "benchmark"]
-    replaced = pd.MultiIndex.from_frame(base.rows[owners]).isin(
-        pd.MultiIndex.from_frame(new.rows[owners].drop_duplicates())
-    )
-    is_new = task_positions(new.tasks, base.tasks) < 0
-    stated = new.tasks[is_new | ~new.tasks["group"].isin([DEFAULT_GROUP, NO_GROUP])]
-    kept = base.tasks[task_positions(base.tasks, stated) < 0]
+    replaced = np.zeros(len(base.rows), bool)
+    for benchmark, systems in new.rows.groupby("benchmark")["system"].unique().items():
+        replaced |= (base.rows["benchmark"] == benchmark) & base.rows["system"].isin(systems)
+    # A task without a group gets its stand-in only once all of the tasks are together.
+    old, added = (one.tasks.assign(group=stated_groups(one.tasks)) for one in (base, new))
+    is_new = task_positions(added, old) < 0
+    added = added[is_new | (added["group"] != "")]
+    tasks = concat_rows([old[task_positions(old, added) < 0], added])
+    joined = Attempts.of(concat_rows([base.rows[~replaced], new.rows]), tasks, origin=new.origin)
 
     warnings = list(new.warnings)
     if replaced.any():
@@ -32,15 +36,13 @@ def add_systems(base: Attempts, new: Attempts) -> Attempts:
         warnings.append(f"The earlier results of {', '.join(map(repr, names))} were replaced.")
     if is_new.any() and not replaced.all():
         warnings.append(f"{is_new.sum():,} of the tasks are new, so the other systems lack them.")
-    rows = concat_rows([base.rows[~replaced], new.rows])
-    return Attempts.of(rows, concat_rows([kept, stated]), warnings, new.origin)
+    if moved := _regrouped(base, joined).sum():
+        warnings.append(f"{moved:,} of the tasks are in another group than before.")
+    return replace(joined, warnings=tuple(warnings))
 
 
 def diff_versions(old: Attempts, new: Attempts) -> VersionDiff:
     in_old, in_new = task_positions(new.tasks, old.tasks), task_positions(old.tasks, new.tasks)
-    shared = in_old >= 0
-    old_groups = old.tasks["group"].to_numpy()[in_old]
-    regrouped = shared & (new.tasks["group"].to_numpy() != old_groups)
 
     tags = sorted({*old.tags, *new.tags})
     before, after = _fingerprints(old, tags), _fingerprints(new, tags)
@@ -57,10 +59,17 @@ def diff_versions(old: Attempts, new: Attempts) -> VersionDiff:
             for name, was, now in zip(changed, old_scores, new_scores, strict=True)
         ],
         systems_unchanged=len(both) - len(changed),
-        tasks_added=_labels(new, ~shared),
+        tasks_added=_labels(new, in_old < 0),
         tasks_removed=_labels(old, in_new < 0),
-        tasks_regrouped=_labels(new, regrouped),
+        tasks_regrouped=_labels(new, _regrouped(old, new)),
     )
+
+
+def _regrouped(old: Attempts, new: Attempts) -> NDArray[np.bool_]:
+    """Which of the new version's tasks were in another group."""
+    in_old = task_positions(new.tasks, old.tasks)
+    was, now = old.tasks["group"].to_numpy()[in_old], new.tasks["group"].to_numpy()
+    return np.asarray((in_old >= 0) & (was != now))
 
 
 def _fingerprints(attempts: Attempts, tags: list[str]) -> dict[str, int]:

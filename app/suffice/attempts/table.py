@@ -74,7 +74,8 @@ class Attempts:
         if (position < 0).any():
             raise InputError(f"Task {frame['task'].iloc[position.argmin()]!r} is not listed.")
 
-        cell = codes_of(frame["system"]).astype(np.intp) * len(task_frame) + position
+        cell = np.multiply(codes_of(frame["system"]), len(task_frame), dtype=np.int32)
+        cell += position
         ordered, noticed = order_trials(frame, cell, locate)
         if len(ordered) < len(frame):
             ordered = _frame(ordered, {})
@@ -159,12 +160,12 @@ def _frame(rows: pd.DataFrame, ready: dict[str, Text]) -> pd.DataFrame:
 
 def _filled(rows: pd.DataFrame) -> pd.DataFrame:
     """Every column, in its place."""
-    no, nothing = np.zeros(len(rows), bool), np.full(len(rows), np.nan)
-    blanks = {
-        "error": no,
-        "hard_violation": pd.arrays.BooleanArray(no, ~no),
-        "date": np.full(len(rows), np.datetime64("NaT", "s")),
-    }
+    # A column that the rows lack is one value seen many times, and takes no memory.
+    no, yes, nothing, never = (
+        np.broadcast_to(value, len(rows))
+        for value in (False, True, np.nan, np.datetime64("NaT", "s"))
+    )
+    blanks = {"error": no, "hard_violation": pd.arrays.BooleanArray(no, yes), "date": never}
     names = (*_TEXT, *_TYPED, *_tags(rows))
     columns = {
         name: rows[name].array if name in rows else blanks.get(name, nothing) for name in names

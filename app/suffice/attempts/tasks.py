@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from suffice.attempts.text import codes_of, labelled
+from suffice.attempts.text import Codes, Text, codes_of, labelled, labels_of, occurs, relabel
 from suffice.errors import InputError
 
 TASK_KEY = ["benchmark", "task"]
@@ -24,27 +24,35 @@ class TwoGroupsError(InputError):
 
 def task_table(rows: pd.DataFrame, locate: Locate) -> pd.DataFrame:
     """The sorted tasks of rows with categorical `benchmark`, `task` and `group`."""
-    task, count = _numbered(rows)
-    group, names = codes_of(rows["group"]), rows["group"].cat.categories.tolist()
-    example, stated = np.empty(count, np.intp), np.arange(len(rows))
-    example[task] = stated
-    if names[:1] == [""]:
-        stated = np.flatnonzero(group)
-        example[task[stated]] = stated
-    clashes = (group != group[example].take(task)) & (rows["group"] != "").to_numpy()
-    if clashes.any():
-        raise _two_groups(
-            rows, sorted([int(clashes.argmax()), example[task[clashes.argmax()]]]), locate
-        )
+    benchmarks, ids, names = (labels_of(rows[name]) for name in (*TASK_KEY, "group"))
+    position, keys = _numbered(rows)
+    benchmark, task = np.divmod(keys, max(1, len(ids)))
+    given, has_blank = codes_of(rows["group"]), names[:1].to_pylist() == [""]
+    stated = np.flatnonzero(given) if has_blank else slice(None)
+    group = np.full(len(keys), -1, given.dtype)
+    group[position[stated]] = given[stated]
+    if (clashes := group[position[stated]] != given[stated]).any():
+        raise _two_groups(rows[position == position[stated][clashes.argmax()]], locate)
 
-    tasks = rows[[*TASK_KEY, "group"]].take(example).reset_index(drop=True)
     # A task with no group falls under its benchmark, if there are several.
-    benchmarks = tasks["benchmark"].cat.categories.tolist()
-    unstated = NO_GROUP if len(stated) else DEFAULT_GROUP
-    fallbacks = [name or NO_GROUP for name in benchmarks] if len(benchmarks) > 1 else [unstated]
-    fallback = codes_of(tasks["benchmark"]).astype(np.intp) + len(names)
-    codes = np.where(tasks["group"] == "", fallback, group[example])
-    return tasks.assign(group=labelled(codes, pa.array([*names, *fallbacks])))
+    fallbacks = [NO_GROUP if (group >= 0).any() else DEFAULT_GROUP]
+    if len(benchmarks) > 1:
+        fallbacks = [name or NO_GROUP for name in benchmarks.to_pylist()]
+    groups = np.where(group < 0, benchmark + len(names), group)
+    return pd.DataFrame(
+        {
+            "benchmark": labelled(benchmark, benchmarks),
+            "task": labelled(task, ids),
+            "group": labelled(groups, pa.array([*names.to_pylist(), *fallbacks], names.type)),
+        }
+    )
+
+
+def stated_groups(tasks: pd.DataFrame) -> Text:
+    """The groups, and "" for each that only says that a task was given none."""
+    names = tasks["group"].cat.categories.tolist()
+    unstated = DEFAULT_GROUP if names == [DEFAULT_GROUP] else NO_GROUP
+    return relabel(tasks["group"], ["" if name == unstated else name for name in names])
 
 
 def task_positions(rows: pd.DataFrame, tasks: pd.DataFrame) -> NDArray[np.intp]:
@@ -55,19 +63,17 @@ def task_positions(rows: pd.DataFrame, tasks: pd.DataFrame) -> NDArray[np.intp]:
     known, width = pd.Index(_keys(tasks)), len(tasks["task"].cat.categories)
     if len(benchmark) == 1:
         by_id = known.get_indexer(pd.Index(_pair(benchmark, task, width)))
-        return by_id.take(codes_of(rows["task"]))
+        return by_id[codes_of(rows["task"])]
     keys = _pair(benchmark[codes_of(rows["benchmark"])], task[codes_of(rows["task"])], width)
     return known.get_indexer(pd.Index(keys))
 
 
-def _numbered(rows: pd.DataFrame) -> tuple[NDArray[np.intp], int]:
-    """Each row's place among the sorted tasks, and how many there are."""
-    ids = len(rows["task"].cat.categories)
-    task = codes_of(rows["task"]).astype(np.intp)
-    if len(rows["benchmark"].cat.categories) == 1 and np.bincount(task, minlength=ids).all():
-        return task, ids
-    task, keys = pd.factorize(_keys(rows), sort=True)
-    return task, len(keys)
+def _numbered(rows: pd.DataFrame) -> tuple[Codes, NDArray[np.intp]]:
+    """Each row's place among the sorted tasks, and the key of each of those."""
+    task, ids = codes_of(rows["task"]), len(rows["task"].cat.categories)
+    if len(rows["benchmark"].cat.categories) == 1 and occurs(task, ids).all():
+        return task, np.arange(ids)
+    return pd.factorize(_keys(rows), sort=True)
 
 
 def _keys(rows: pd.DataFrame) -> NDArray[np.intp]:
@@ -79,7 +85,8 @@ def _pair(benchmark: NDArray[np.intp], task: NDArray[np.intp], width: int) -> ND
     return np.where((benchmark < 0) | (task < 0), -1, benchmark * width + task)
 
 
-def _two_groups(rows: pd.DataFrame, positions: list[int], locate: Locate) -> InputError:
-    first, second = (f"{rows['group'].iloc[i]!r} ({locate(rows.index[i])})" for i in positions)
-    task = rows["task"].iloc[positions[0]]
+def _two_groups(rows: pd.DataFrame, locate: Locate) -> InputError:
+    groups = rows["group"][rows["group"] != ""].drop_duplicates()
+    first, second = (f"{groups.iloc[i]!r} ({locate(groups.index[i])})" for i in (0, 1))
+    task = rows["task"].iloc[0]
     return TwoGroupsError(f"Task {task!r} is in two groups: {first} and {second}. Give it one.")

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,24 @@ pc: Any = pyarrow.compute
 """Arrow makes these functions as it loads, and their stubs take any array for a scalar."""
 
 _PADDING = " \t\n\r\v\f\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
+
+
+class Coded(NamedTuple):
+    """A column of text as `labels[codes]`. It is far cheaper to make than a categorical."""
+
+    codes: Codes
+    labels: Cells
+
+    @classmethod
+    def of(cls, codes: Codes, labels: Sequence[str]) -> "Coded":
+        return cls(codes, pa.array(labels, pa.large_string()))
+
+    def take(self, rows: Codes) -> "Coded":
+        return Coded(self.codes[rows], self.labels)
+
+    def among(self, *texts: str) -> NDArray[np.bool_]:
+        found = pc.is_in(self.labels, pa.array(texts, self.labels.type))
+        return np.array(found)[self.codes] if found.true_count else np.zeros(len(self.codes), bool)
 
 
 def clean(text: str) -> str:
@@ -46,7 +64,8 @@ def cells_of_series(values: "pd.Series[Any]") -> Cells:
     if isinstance(values.dtype, pd.CategoricalDtype):
         codes: Any = codes_of(values)
         labels = _whole(cells_of_series(values.cat.categories.to_series()))
-        return pa.DictionaryArray.from_arrays(codes, labels, mask=codes < 0)
+        blank = codes < 0 if codes.min(initial=0) < 0 else None
+        return pa.DictionaryArray.from_arrays(codes, labels, mask=blank, safe=False)
     return cells_of(values.astype(object).where(values.notna(), None).tolist())
 
 
@@ -59,20 +78,21 @@ def spell(value: Any) -> str:
     return str(value).encode(errors="replace").decode()
 
 
-def distinct(cells: Cells) -> tuple[Codes, Cells]:
-    """Each cell's position in an array of cleaned labels, in which a null is ""."""
-    encoded = cells if pa.types.is_dictionary(cells.type) else pc.dictionary_encode(cells)
-    encoded = _whole(encoded)
-    labels, codes = as_text(encoded.dictionary).fill_null(""), encoded.indices
+def distinct(cells: Cells) -> Coded:
+    """Each cell's position among the cleaned texts that occur, in which a null is ""."""
+    cells = _whole(cells if pa.types.is_dictionary(cells.type) else pc.dictionary_encode(cells))
+    labels, codes = as_text(cells.dictionary), cells.indices
+    labels = labels.fill_null("") if labels.null_count else labels
     if codes.null_count:
         codes = codes.cast(pa.int32()).fill_null(len(labels))
         labels = pa.concat_arrays([labels, pa.array([""], labels.type)])
     # Nearly all labels are plain ASCII with no padding, and skip the trip through Python.
-    odd = pc.match_substring_regex(labels, r"[^ -~]|^ | $")
-    if odd.true_count:
-        cleaned = pa.array([clean(text) for text in labels.filter(odd).to_pylist()], labels.type)
-        labels = pc.replace_with_mask(labels, odd, cleaned)
-    return codes.to_numpy(), labels
+    if pc.ascii_is_printable(labels).false_count or pc.ascii_trim_whitespace(labels) != labels:
+        labels = pa.array(map(clean, labels.to_pylist()), labels.type)
+    kept = _occurring(codes.to_numpy(), labels)
+    if len(kept) < len(labels):
+        codes = pc.index_in(labels, kept).take(codes)
+    return Coded(codes.to_numpy(), kept)
 
 
 def as_text(cells: Cells) -> Cells:
@@ -91,14 +111,21 @@ def text_column(cells: Cells) -> Text:
 
 def labelled(codes: Codes, labels: Cells) -> Text:
     """`labels[codes]`, with the labels that occur as its sorted categories."""
-    used = np.zeros(len(labels), bool)
-    used[_run_starts(codes)] = True
-    categories = pc.unique(labels.filter(used)).sort()
-    position = pc.index_in(labels, categories).fill_null(0).to_numpy()
-    position = position.astype(np.min_scalar_type(-len(categories) - 2))
-    in_order = np.array_equal(position, np.arange(len(labels)))
-    codes = codes.astype(position.dtype) if in_order else position.take(codes)
-    return _categorical(codes, pd.Index(pd.array(categories, dtype="str")))
+    categories = _occurring(codes, labels).sort()
+    narrow = np.min_scalar_type(-len(categories) - 2)
+    if categories != labels:
+        position = pc.index_in(labels, categories).cast(pa.from_numpy_dtype(narrow))
+        codes = position.take(codes).to_numpy()
+    return _categorical(codes.astype(narrow, copy=False), pd.Index(pd.array(categories, "str")))
+
+
+def occurs(codes: Codes, count: int) -> NDArray[np.bool_]:
+    """Which numbers below `count` are among the codes. A sample usually shows that all are."""
+    found = np.zeros(count, bool)
+    found[codes[::31]] = True
+    if not found.all():
+        found[codes] = True
+    return found
 
 
 def constant(text: str, length: int) -> Text:
@@ -107,7 +134,7 @@ def constant(text: str, length: int) -> Text:
 
 def relabel(column: "pd.Series[Any]", labels: Sequence[str]) -> Text:
     """The column with a new label, which may repeat, for each of its categories."""
-    return labelled(codes_of(column), pa.array(labels, pa.large_string()))
+    return labelled(*Coded.of(codes_of(column), labels))
 
 
 def codes_of(column: "pd.Series[Any]") -> Codes:
@@ -131,27 +158,34 @@ def concat_rows(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
+def concat_text(pieces: Sequence[Coded | None], lengths: Sequence[int]) -> Coded:
+    """One column after another, and "" in place of each that is None."""
+    labels = [pa.array([""], pa.large_string())]
+    codes, row, known = np.zeros(sum(lengths), np.int32), 0, 1
+    for piece, length in zip(pieces, lengths, strict=True):
+        if piece is not None:
+            np.add(piece.codes, known, out=codes[row : row + length], dtype=np.int32)
+            labels.append(piece.labels)
+            known += len(piece.labels)
+        row += length
+    return Coded(codes, pa.concat_arrays(labels))
+
+
 def _concat(pieces: Sequence["pd.Series[Any] | None"], lengths: Sequence[int]) -> Any:
     present = [piece for piece in pieces if piece is not None]
-    rows: Any = slice(None)
-    if len(present) < len(pieces):
-        rows = np.flatnonzero(np.repeat([piece is not None for piece in pieces], lengths))
-    if not isinstance(present[0].dtype, pd.CategoricalDtype):
-        values = pd.concat(present, ignore_index=True)
-        whole = pd.RangeIndex(sum(lengths))
-        return values.set_axis(whole[rows]).reindex(whole)
-    labels = [pa.array([""], pa.large_string()), *map(labels_of, present)]
-    starts = np.cumsum([len(own) for own in labels], dtype=np.int32)
-    codes = np.zeros(sum(lengths), np.int32)
-    codes[rows] = np.concatenate([codes_of(one) + starts[i] for i, one in enumerate(present)])
-    return labelled(codes, pa.concat_arrays(labels))
+    if isinstance(present[0].dtype, pd.CategoricalDtype):
+        texts = [None if one is None else Coded(codes_of(one), labels_of(one)) for one in pieces]
+        return labelled(*concat_text(texts, lengths))
+    values = pd.concat(present, ignore_index=True)
+    if len(present) == len(pieces):
+        return values
+    rows = np.flatnonzero(np.repeat([piece is not None for piece in pieces], lengths))
+    return values.set_axis(rows).reindex(pd.RangeIndex(sum(lengths)))
 
 
-def _run_starts(codes: Codes) -> Codes:
-    """Every code that occurs. A sorted or constant column has far fewer runs than rows."""
-    changes = np.ones(len(codes), bool)
-    np.not_equal(codes[1:], codes[:-1], out=changes[1:])
-    return codes[changes] if 8 * np.count_nonzero(changes) < len(codes) else codes
+def _occurring(codes: Codes, labels: Cells) -> Cells:
+    used = occurs(codes, len(labels))
+    return pc.unique(labels if used.all() else labels.filter(used))
 
 
 def _categorical(codes: Codes, categories: "pd.Index[Any]") -> Text:
@@ -159,4 +193,6 @@ def _categorical(codes: Codes, categories: "pd.Index[Any]") -> Text:
 
 
 def _whole(cells: Cells) -> Cells:
-    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    if not isinstance(cells, pa.ChunkedArray):
+        return cells
+    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()

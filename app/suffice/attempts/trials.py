@@ -1,5 +1,7 @@
 """Several rows for one system and task: trials to number, or one attempt written twice."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -9,7 +11,7 @@ from suffice.attempts.tasks import Locate
 from suffice.attempts.text import codes_of, labelled
 from suffice.errors import InputError
 
-Positions = NDArray[np.intp]
+Positions = NDArray[np.signedinteger[Any]]
 
 
 def order_trials(
@@ -20,15 +22,15 @@ def order_trials(
     Rows that tie are ordered by their content, so the order that they came in doesn't matter.
     """
     trials = rows["trial"].cat.categories.tolist()
-    key = cell * len(trials) + codes_of(rows["trial"]) if len(trials) > 1 else cell
+    key = cell * np.intp(len(trials)) + codes_of(rows["trial"]) if len(trials) > 1 else cell
     if (key[1:] > key[:-1]).all():
         return rows, []
     if (order := _dense_order(key)) is not None:
-        return rows.take(order), []
+        return _taken(rows, order), []
     order = np.argsort(key)
     repeats = np.flatnonzero(np.diff(key[order]) == 0) + 1
     if not len(repeats):
-        return rows.take(order), []
+        return _taken(rows, order), []
 
     tied = np.zeros(len(rows), bool)
     tied[repeats] = tied[repeats - 1] = True
@@ -58,10 +60,24 @@ def _dense_order(key: Positions) -> Positions | None:
     """Unique keys that nearly fill their range need no sorting: each row goes to its key's slot."""
     if key.max() > 4 * len(key):
         return None
-    slots = np.full(key.max() + 1, -1)
-    slots[key] = np.arange(len(key))
-    order = slots if len(slots) == len(key) and slots.min() >= 0 else slots[slots >= 0]
+    slots = np.full(key.max() + 1, -1, np.int32)
+    slots[key] = np.arange(len(key), dtype=np.int32)
+    order = slots if slots.min() >= 0 else slots[slots >= 0]
     return order if len(order) == len(key) else None
+
+
+def _taken(rows: pd.DataFrame, order: Positions) -> pd.DataFrame:
+    """As `rows.take`, but quicker: it leaves the index, and columns of one text, alone."""
+    columns: dict[Any, Any] = {}
+    for name, column in rows.items():
+        if not isinstance(kind := column.dtype, pd.CategoricalDtype):
+            columns[name] = column.array[order]
+        elif len(kind.categories) > 1:
+            codes = codes_of(column)[order]
+            columns[name] = pd.Categorical.from_codes(codes, dtype=kind, validate=False)
+        else:
+            columns[name] = column.array
+    return pd.DataFrame(columns, copy=False)
 
 
 def _by_content(rows: pd.DataFrame, key: Positions, positions: Positions) -> Positions:

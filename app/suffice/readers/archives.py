@@ -3,9 +3,8 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import partial
 from importlib import import_module
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -23,7 +22,7 @@ _ZIP = "zipfile" if sys.version_info >= (3, 14) else "backports.zstd.zipfile"
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma", b"\x28\xb5/\xfd": _ZSTD}
 _ZIP_STORED, _ZIP_DEFLATED, _ZIP_BZIP2 = 0, 8, 12
 
-Unpack = Callable[[], AbstractContextManager[IO[bytes]]]
+Blocks = Iterator[bytes]
 
 
 @dataclass
@@ -36,14 +35,16 @@ class Allowance:
     def spend(self, count: int, name: str, unread: int = 0) -> None:
         """`unread` is how much of the packed input has not been unpacked yet."""
         self.unpacked += count
-        remedy = "Pack only the result files, or give the unpacked folder to the suffice command."
         if self.unpacked > limits.MAX_UNPACKED_BYTES:
             limit = size(limits.MAX_UNPACKED_BYTES)
-            raise LimitError(f"{name} unpacks to more than the limit of {limit}. {remedy}")
-        if self.unpacked > max(FREE_BYTES, MAX_GROWTH * (self.packed - unread)):
-            raise LimitError(
-                f"{name} unpacks to more than the limit of {MAX_GROWTH} times its size. {remedy}"
-            )
+        elif self.unpacked > max(FREE_BYTES, MAX_GROWTH * (self.packed - unread)):
+            limit = f"{MAX_GROWTH} times its size"
+        else:
+            return
+        raise LimitError(
+            f"{name} unpacks to more than the limit of {limit}. Pack only the result files, or give"
+            " the unpacked folder to the suffice command."
+        )
 
 
 def compression_of(head: bytes) -> str | None:
@@ -51,25 +52,20 @@ def compression_of(head: bytes) -> str | None:
 
 
 def members(
-    stream: IO[bytes], head: bytes, name: str, allowance: Allowance
-) -> Iterator[tuple[str | None, Unpack]]:
-    """Each member's name, and a way to unpack it. A compressed file has one, with no name."""
+    stream: IO[bytes], head: bytes, name: str, allowance: Allowance, wanted: Callable[[str], bool]
+) -> Iterator[tuple[str | None, IO[bytes] | None]]:
+    """Each member's name and, if it is wanted, its content. A compressed file's has no name."""
+    entries: Iterator[tuple[str | None, Blocks]]
     if module := compression_of(head):
-        length = stream.seek(0, os.SEEK_END)
-        stream.seek(0)
-
-        def spend(count: int) -> None:
-            allowance.spend(count, name, unread=length - stream.tell())
-
-        yield None, lambda: spooled(import_module(module).open(stream), name, spend)
-    elif head.startswith(b"PK"):
-        with open_zip(stream, name) as archive:
-            entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-            allowance.spend(sum(entry.file_size for entry in entries), name)
-            for entry in sorted(entries, key=lambda entry: entry.filename):
-                yield entry.filename, partial(zip_member, archive, entry, name)
+        entries = iter([(None, _decompressed(stream, module, name, allowance))])
     else:
-        yield from _tar_members(stream, name, allowance)
+        entries = (_zip_entries if head.startswith(b"PK") else _tar_entries)(
+            stream, name, allowance
+        )
+    with damaged(name):
+        for member, blocks in entries:
+            with spooled(blocks) if member is None or wanted(member) else nullcontext() as content:
+                yield member, content
 
 
 def open_zip(stream: IO[bytes], name: str) -> Any:
@@ -77,30 +73,26 @@ def open_zip(stream: IO[bytes], name: str) -> Any:
         return import_module(_ZIP).ZipFile(stream)
 
 
-@contextmanager
-def zip_member(archive: Any, entry: Any, name: str) -> Iterator[IO[bytes]]:
+def zip_blocks(archive: Any, entry: Any, name: str) -> Blocks:
     """The zip reader stops at the declared size, but only after it has unpacked a whole chunk."""
     if entry.compress_type == _ZIP_BZIP2:
         raise InputError(f"{name} is a zip compressed with bzip2. Pack it as an ordinary zip.")
-    chunk = 2**20 if entry.compress_type in (_ZIP_STORED, _ZIP_DEFLATED) else 4096
+    is_bounded = entry.compress_type in (_ZIP_STORED, _ZIP_DEFLATED)
     with damaged(name):
-        stream = archive.open(entry)
-    with spooled(stream, name, None, chunk) as copy:
-        yield copy
+        yield from blocks_of(archive.open(entry), 2**20 if is_bounded else 4096)
+
+
+def blocks_of(stream: IO[bytes], length: int = 2**20) -> Blocks:
+    while block := stream.read(length):
+        yield block
 
 
 @contextmanager
-def spooled(
-    stream: IO[bytes], name: str, spend: Callable[[int], None] | None, chunk: int = 2**20
-) -> Iterator[IO[bytes]]:
+def spooled(blocks: Blocks) -> Iterator[IO[bytes]]:
     """A seekable copy, in memory if it is small and otherwise in a file with no name."""
     with SpooledTemporaryFile(_IN_MEMORY_BYTES) as copy:
-        with damaged(name), stream:
-            while block := stream.read(chunk):
-                if spend:
-                    spend(len(block))
-                copy.write(block)
-        copy.seek(0)
+        for block in blocks:
+            copy.write(block)
         yield copy
 
 
@@ -109,11 +101,10 @@ def damaged(name: str) -> Iterator[None]:
     """Around a library that parses a binary format: each has many errors for a broken file."""
     try:
         yield
-    except SufficeError:
-        raise
     except BaseException as error:
         # A library written in Rust reports some broken files as a panic, which is no Exception.
-        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+        is_fault = isinstance(error, Exception) or type(error).__name__ == "PanicException"
+        if isinstance(error, SufficeError) or not is_fault:
             raise
         raise InputError(
             f"{name} can't be opened ({str(error)[:200]!a}). It may be cut off, damaged or"
@@ -121,25 +112,34 @@ def damaged(name: str) -> Iterator[None]:
         ) from None
 
 
-def _tar_members(
+def _decompressed(stream: IO[bytes], module: str, name: str, allowance: Allowance) -> Blocks:
+    length = stream.seek(0, os.SEEK_END)
+    stream.seek(0)
+    for block in blocks_of(import_module(module).open(stream)):
+        allowance.spend(len(block), name, unread=length - stream.tell())
+        yield block
+
+
+def _zip_entries(
     stream: IO[bytes], name: str, allowance: Allowance
-) -> Iterator[tuple[str, Unpack]]:
+) -> Iterator[tuple[str, Blocks]]:
+    archive = open_zip(stream, name)
+    entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+    allowance.spend(sum(entry.file_size for entry in entries), name)
+    for entry in sorted(entries, key=lambda entry: entry.filename):
+        yield entry.filename, zip_blocks(archive, entry, name)
+
+
+def _tar_entries(
+    stream: IO[bytes], name: str, allowance: Allowance
+) -> Iterator[tuple[str, Blocks]]:
     import tarfile
 
-    def unpack(entry: tarfile.TarInfo) -> AbstractContextManager[IO[bytes]]:
-        # Only a sparse member can be larger than the bytes that hold it.
-        spend = partial(allowance.spend, name=name) if entry.issparse() else None
-        return spooled(tarfile.ExFileObject(archive, entry), name, spend)
-
-    with damaged(name):
-        archive = tarfile.TarFile(fileobj=stream)
-    while True:
-        with damaged(name):
-            entry = archive.next()
-        if entry is None:
-            break
-        if entry.isfile():
-            yield entry.name, partial(unpack, entry)
+    archive = tarfile.TarFile(fileobj=stream)
+    for entry in filter(tarfile.TarInfo.isfile, archive):
+        if entry.issparse():  # No other member is larger than the bytes that hold it.
+            allowance.spend(entry.size, name)
+        yield entry.name, blocks_of(tarfile.ExFileObject(archive, entry))
     # tarfile takes a cut between two members for the end.
     stream.seek(archive.offset)
     if stream.read(512) != bytes(512):

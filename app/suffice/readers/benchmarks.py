@@ -5,11 +5,10 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from functools import cache
 
-from suffice.attempts import Attempts
 from suffice.errors import InputError
 from suffice.models.reading import ALL_BENCHMARKS
-from suffice.readers.part import Part, Run
-from suffice.readers.problems import quoted, some
+from suffice.readers.part import Part, Run, Table
+from suffice.readers.problems import option, quoted, some
 from suffice.readers.splits import are_instance_ids, split_named, whole_split
 from suffice.readers.tables.roles import fold
 
@@ -71,7 +70,7 @@ def name_benchmarks(parts: Sequence[Part], listed: bool) -> list[str]:
 
 def _home(part: Part, clusters: list[_Cluster], listed: bool) -> _Cluster | None:
     ids = part.task_ids
-    shares = [_share(ids, cluster.ids) for cluster in clusters]
+    shares = [overlap(ids, cluster.ids) for cluster in clusters]
     best = max(shares, default=0)
     # SWE-bench's splits overlap by about a third, and so do Terminal-Bench's versions.
     is_strict = are_instance_ids(ids) or (isinstance(part, Run) and not part.needs_task_list)
@@ -84,101 +83,53 @@ def _home(part: Part, clusters: list[_Cluster], listed: bool) -> _Cluster | None
         if all(one.needs_task_list for one in (part, *cluster.parts)):
             return cluster
         alike = part.format == cluster.parts[0].format and not whole_split(cluster.ids)
-        if alike and not best and _share(frozenset(part.systems), cluster.systems) > 0.5:
+        if alike and not best and overlap(frozenset(part.systems), cluster.systems) > 0.5:
             cluster.is_sharded = True
             return cluster
     return None
 
 
-def _share(these: Set[str], others: Set[str]) -> float:
+def overlap(these: Set[str], others: Set[str]) -> float:
     """How much of the smaller set is in the larger."""
     return len(these & others) / max(1, min(len(these), len(others)))
 
 
 def choose_benchmarks(parts: Sequence[Part], asked: str | None) -> set[str]:
     """The names of the benchmarks to keep."""
-    suites = {name: _suite(name, part) for part in parts for name in part.benchmarks}
-    if asked and asked != ALL_BENCHMARKS and list(suites) == [""]:
-        for part in parts:
-            part.benchmark = asked
-        return {asked}
+    suites = {name: suite_of(name, part) for part in parts for name in part.benchmarks}
     chosen = set(suites)
     if asked and asked != ALL_BENCHMARKS:
+        if chosen == {""}:
+            for part in parts:
+                part.benchmark = asked
+            return {asked}
         chosen = {name for name in suites if fold(asked) in (fold(name), fold(suites[name]))}
-        chosen = chosen or {name for name in suites if _is_called(name, asked)}
+        chosen = chosen or {name for name in suites if is_called(name, asked)}
         if not chosen:
-            raise InputError(
-                f"benchmark: there is no {quoted(asked)}. Choose {some(sorted(suites), 20)}."
-            )
+            names = some(sorted(suites), 20)
+            raise InputError(f"benchmark: there is no {quoted(asked)}. Choose {names}.")
     splits = {split_named(name) for name in chosen} - {None}
     families = sorted({suites[name] for name in chosen})
-    pooled = {name for part in parts if part.pooled for name in part.benchmarks}
+    tables = [part for part in parts if isinstance(part, Table)]
+    pooled = {name for table in tables if table.pooled for name in table.benchmarks}
     if len(splits) > 1 or (len(families) > 1 and asked != ALL_BENCHMARKS and not chosen <= pooled):
         choices = sorted(chosen) if len(families) == 1 else families
-        pool = "" if len(splits) > 1 else f", or pool them with --benchmark {ALL_BENCHMARKS}"
+        pool = "" if len(splits) > 1 else f', or to "{ALL_BENCHMARKS}" to pool them'
         raise InputError(
-            f"The results are for different benchmarks: {some(choices, 20)}. Choose one, as in"
-            f" --benchmark {quoted(choices[0])}{pool}."
+            f"The results are for different benchmarks: {some(choices, 20)}. Choose one: set"
+            f" {option('benchmark', choices[0])}{pool}."
         )
     return chosen
 
 
-def match_base(
-    parts: Sequence[Part], base: Attempts, asked: str | None, listed: bool
-) -> dict[str, str]:
-    """The name in `base` of each benchmark that is being added to it. Refuses another benchmark."""
-    known = {
-        str(name): set(tasks["task"].tolist())
-        for name, tasks in base.tasks.groupby("benchmark", observed=True)
-    }
-    pooled, ids = asked == ALL_BENCHMARKS, dict[str, set[str]]()
-    for part in parts:
-        for name in part.benchmarks:
-            ids.setdefault(name, set()).update(part.task_ids)
-    suites = {name: _suite(name, part) for part in parts for name in part.benchmarks}
-    return {
-        name: _name_in_base(name, ids[name], suites[name], known, pooled, listed) for name in ids
-    }
-
-
-def _name_in_base(
-    name: str, ids: set[str], suite: str, known: dict[str, set[str]], pooled: bool, listed: bool
-) -> str:
-    split = split_named(name) or whole_split(ids)
-    base_splits = {split_named(old) or whole_split(tasks) for old, tasks in known.items()} - {None}
-    if split and base_splits - {split} and not listed:
-        raise InputError(
-            f"The dataset is for {base_splits.pop()} and these results are for {split}. Add them"
-            " to a dataset of their own."
-        )
-    if own := [old for old in known if name and old and _is_called(old, name)]:
-        return name if name in known else own[0]
-    sharing = [
-        old for old in known if not (name and old) and (listed or _share(ids, known[old]) >= 0.5)
-    ]
-    if len(sharing) == 1:
-        return sharing[0]
-    if sharing:
-        raise InputError(
-            f"These tasks could be those of {some(sharing)}. Say which with --benchmark."
-        )
-    if pooled or (name and any(fold(old).startswith(fold(suite)) for old in known)):
-        return name
-    raise InputError(
-        f"These results are for another benchmark than the dataset: it doesn't have tasks such as"
-        f" {some(sorted(ids)[:3])}{f' of {quoted(name)}' if name else ''}. Make a new dataset, give"
-        f" the task list with --tasks, or pool them with --benchmark {ALL_BENCHMARKS}."
-    )
-
-
-def _suite(name: str, part: Part) -> str:
+def suite_of(name: str, part: Part) -> str:
     if name.lower() in _TAU_DOMAINS:
         return "tau-bench"
     family = re.match(r"(tau2?-bench|AppWorld)/", name)
     return family[1] if family else part.suite or split_named(name) or name
 
 
-def _is_called(name: str, asked: str) -> bool:
+def is_called(name: str, asked: str) -> bool:
     """The last word will do, such as verified or airline."""
     same_split = split_named(name) is not None and split_named(name) == split_named(asked)
     return same_split or fold(asked) in (fold(name), fold(re.split("[/:]", name)[-1]))

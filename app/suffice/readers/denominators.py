@@ -2,44 +2,29 @@
 
 from collections.abc import Sequence
 
-import pandas as pd
-
-from suffice.attempts import Attempts
 from suffice.attempts.table import check_size
 from suffice.errors import InputError
+from suffice.readers import splits
 from suffice.readers.part import Part, Run
 from suffice.readers.problems import some
-from suffice.readers.splits import (
-    DATASETS,
-    FULL,
-    SIZES,
-    VERIFIED,
-    instance_rows,
-    split_named,
-    whole_split,
-)
+from suffice.readers.splits import instance_rows, split_named, whole_split
 
 Tasks = frozenset[str]
+NamedTasks = tuple[str, Tasks]
+"""Task ids, and where they come from."""
 
 
 def fill_in_failures(
-    parts: Sequence[Part],
-    declared: pd.DataFrame | None,
-    base: Attempts | None,
-    task_lists: Sequence[tuple[str, Tasks]],
+    parts: Sequence[Part], listed: Tasks | None, known: Sequence[NamedTasks]
 ) -> list[str]:
     """Add a failure for each task that a run of solved ids leaves out. Returns warnings.
 
-    The tasks are those `declared`, or else those of the first source that has the run's own: the
-    dataset being added to, a task list among the files, or the files that name every task.
+    The tasks are those that the user `listed`, or else those of the first source that has the
+    run's own: one of the `known` lists, or the files that name every task.
     """
     runs = [part for part in parts if isinstance(part, Run) and part.needs_task_list]
-    if not runs:
-        return []
-    known = [] if base is None else [("the dataset", frozenset(base.tasks["task"]))]
     benchmarks = {run.benchmark for run in runs}
-    sources = {name: [*known, *task_lists, *_sources(parts, name)] for name in benchmarks}
-    listed = None if declared is None else frozenset(declared["task"])
+    sources = {name: [*known, *_sources(parts, name)] for name in benchmarks}
     warnings = []
     for run in runs:
         if listed is None:
@@ -57,7 +42,7 @@ def fill_in_failures(
     return warnings
 
 
-def _sources(parts: Sequence[Part], benchmark: str) -> list[tuple[str, Tasks]]:
+def _sources(parts: Sequence[Part], benchmark: str) -> list[NamedTasks]:
     own = [part for part in parts if part.benchmarks == [benchmark]]
     complete = [part for part in own if not part.needs_task_list]
     sources = []
@@ -74,19 +59,19 @@ def _sources(parts: Sequence[Part], benchmark: str) -> list[tuple[str, Tasks]]:
     return sources
 
 
-def _first_fitting(run: Run, sources: Sequence[tuple[str, Tasks]]) -> tuple[str, Tasks]:
+def _first_fitting(run: Run, sources: Sequence[NamedTasks]) -> tuple[str, Tasks]:
     split = split_named(run.benchmark)
     for source, tasks in sources:
         whole = whole_split(tasks)
-        if split in SIZES and whole != split:
+        if split in splits.SIZES and whole != split:
             continue
         # A few stray ids can't hide that a whole split is the right one.
         if len(run.task_ids - tasks) <= (len(run.task_ids) // 20 if whole else 0):
             return source, tasks
-    dataset, example = DATASETS[split or VERIFIED], split or f"{VERIFIED}, say"
+    dataset, example = splits.DATASETS[split or splits.VERIFIED], split or f"{splits.VERIFIED}, say"
     raise InputError(
         f"{run.file} lists solved tasks, but not all of the benchmark's, so no score can be worked"
-        " out. Give the task list with --tasks tasks.txt (in an upload, the `tasks` field). For"
+        " out. Give a file that lists them all as the `tasks` option. For"
         f' {example}, this makes it: python -c "from datasets import load_dataset;'
         f" print(*load_dataset('{dataset}', split='test')['instance_id'], sep='\\n')\" > tasks.txt"
     )
@@ -96,7 +81,7 @@ def _check_split(run: Run, tasks: Tasks) -> None:
     """Tasks of another split were never tried, so they can't be taken as failures."""
     listed, split = whole_split(tasks), split_named(run.benchmark)
     mostly_outside = 2 * len(run.task_ids - tasks) > len(run.task_ids) and not tasks <= run.task_ids
-    if listed and split not in (listed, FULL) and (split or mostly_outside):
+    if listed and split not in (listed, splits.FULL) and (split or mostly_outside):
         raise InputError(
             f"The task list is {listed}'s, and {run.file} is for {split or 'another split'}."
             " Give the list of the split that was run."

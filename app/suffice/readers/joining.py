@@ -8,37 +8,36 @@ import numpy as np
 import pandas as pd
 
 from suffice.attempts.table import check_size
-from suffice.attempts.text import Text, cells_of, codes_of, concat_rows, constant, labelled
+from suffice.attempts.text import Coded, labelled
 from suffice.errors import InputError
 from suffice.models.reading import ReadOptions
-from suffice.readers.part import Part, Row, Run, Table
+from suffice.readers.part import Columns, Part, Row, Run, Table, concat_columns
 from suffice.readers.problems import quoted, some
-from suffice.readers.tables.layout import column_named
-from suffice.readers.tables.records import batched, sheet_of_batches
+from suffice.readers.tables.long import long_columns
+from suffice.readers.tables.records import sheet_of_records
 from suffice.readers.tables.roles import ROLES
-from suffice.readers.tables.typed import long_rows
+
+_AS_TEXT = ("date", "latency_ms")
+"""What the user may keep as text, since it comes from time stamps."""
 
 
 class Joined:
     def __init__(self, parts: Sequence[Part]) -> None:
         self.tables = [part for part in parts if isinstance(part, Table)]
         self.runs = [part for part in parts if isinstance(part, Run)]
-        lengths = [len(table.rows) for table in self.tables]
+        lengths = [len(table.numbers) for table in self.tables]
         lengths += [len(run.rows) + len(run.untried) for run in self.runs]
         self._starts = [0, *accumulate(lengths)]
         check_size(self._starts[-1])
 
     def rows(self, options: ReadOptions) -> pd.DataFrame:
         """Indexed by the positions that `locate` takes."""
-        frames = [table.rows for table in self.tables]
-        rows = concat_rows([*frames, self._run_rows(options)] if self.runs else frames)
-        systems = [table.system for table in self.tables]
-        # A blank among the names of one benchmark is that benchmark.
-        benchmarks = [_only(table.benchmarks) for table in self.tables]
-        return rows.assign(
-            system=self._filled(rows, "system", systems),
-            benchmark=self._filled(rows, "benchmark", benchmarks),
-        )
+        tables = [_named(table) for table in self.tables]
+        columns = concat_columns([*tables, self._run_columns(options)] if self.runs else tables)
+        typed = {
+            name: labelled(*one) if type(one) is Coded else one for name, one in columns.items()
+        }
+        return pd.DataFrame(typed, copy=False)
 
     def locate(self, position: int) -> str:
         if position < 0:
@@ -46,57 +45,51 @@ class Joined:
         i = bisect_right(self._starts, position) - 1
         offset = position - self._starts[i]
         if i < len(self.tables):
-            table = self.tables[i]
-            return f"{table.file}, {table.unit} {table.rows.index[offset]}"
+            return self.tables[i].place(offset)
         run = self.runs[i - len(self.tables)]
         return f"{run.file}, task {quoted([*run.rows, *run.untried][offset]['task'])}"
 
-    def _filled(self, rows: pd.DataFrame, name: str, defaults: list[str]) -> Text:
-        """A text column, with each table's default where its rows have none."""
-        column = rows[name] if name in rows else pd.Series(constant("", len(rows)))
-        if not any(defaults):
-            return pd.Categorical(column)
-        labels = [*defaults, *[""] * len(self.runs), *column.cat.categories]
-        parts = len(self._starts) - 1
-        own_part = np.repeat(np.arange(parts), np.diff(self._starts))
-        codes = np.where(column == "", own_part, codes_of(column).astype(np.intp) + parts)
-        return labelled(codes, cells_of(labels))
-
-    def _run_rows(self, options: ReadOptions) -> pd.DataFrame:
-        records: list[Row] = []
-        for run in self.runs:
-            listed = {"benchmark": run.benchmark, "score": None, "group": run.shared.get("group")}
-            about = listed | {"system": run.system, "error": False} | run.shared
-            records += [about | row for row in run.rows]
-            records += [listed | row for row in run.untried]
+    def _run_columns(self, options: ReadOptions) -> Columns:
+        """The runs' rows are read as one plain table, and so are checked like one."""
         # A harness's idea of a group gives way to a table's.
-        grouped = frozenset().union(*(t.task_ids for t in self.tables if "group" in t.rows))
-        for record in records if grouped else ():
-            if record["task"] in grouped:
-                record["group"] = None
-
-        sheet = sheet_of_batches("The runs", "", batched(records), "attempt")
-        first = self._starts[len(self.tables)]
-        sheet.locate = lambda row: self.locate(first + row)
-        layout = {role: [sheet.header.index(role)] for role in ROLES if role in sheet.header}
-        if options.columns.get("date") == "":
-            layout.pop("date", None)
+        grouped = frozenset().union(*(t.task_ids for t in self.tables if "group" in t.columns))
+        records = [record for run in self.runs for record in _records(run, grouped)]
+        sheet = sheet_of_records("The runs", "", [(range(len(records)), records)], "attempt")
+        sheet.locate = lambda row: self.locate(self._starts[len(self.tables)] + row)
+        as_text = {role for role, name in options.columns.items() if role in _AS_TEXT and not name}
+        roles = [role for role in ROLES if role not in as_text]
+        layout = {role: [sheet.header.index(role)] for role in roles if role in sheet.header}
         if "score" not in layout:
-            raise InputError(f"{sheet.place(0)}: the score is not one value. Try another --metric.")
+            raise InputError(f"{sheet.place(0)}: the score is not one value. Try another `metric`.")
         if (name := options.columns.get("group")) and not self.tables:
-            if (column := column_named(sheet, name)) is None:
+            if (column := sheet.named(name)) is None:
                 tags = some((tag for tag in sheet.header if tag not in ROLES), 12) or "none"
                 raise InputError(f"columns: the runs have no {quoted(name)}. Their fields: {tags}.")
             sheet.columns[layout["group"][0]] = sheet.columns[column]
-        rows = long_rows(sheet, layout, options)
-        if "date" in rows:
-            rows["date"] = rows["date"].dt.floor("D")
-        unstated = [name for name in rows if name not in ROLES and (rows[name] == "").all()]
-        rows = rows.drop(columns=unstated)
-        if (blank := rows["task"] == "").any():
+        columns = long_columns(sheet, layout, options)
+        if (blank := columns["task"].among("")).any():
             raise InputError(f"{sheet.place(int(blank.argmax()))}: a record has no task id.")
-        return rows
+        if "date" in columns:
+            columns["date"] = columns["date"].astype("datetime64[D]").astype("datetime64[s]")
+        return {
+            name: one for name, one in columns.items() if name in ROLES or not one.among("").all()
+        }
 
 
-def _only(names: Sequence[str]) -> str:
-    return names[0] if len(names) == 1 else ""
+def _named(table: Table) -> Columns:
+    """With a system and a benchmark. A blank among one benchmark's rows is that one."""
+    every = np.zeros(len(table.numbers), np.int8)
+    named = {"system": Coded.of(every, [table.system])} if table.system else {}
+    if len(table.benchmarks) == 1:
+        named["benchmark"] = Coded.of(every, table.benchmarks)
+    return table.columns | named
+
+
+def _records(run: Run, ungrouped: frozenset[str]) -> list[Row]:
+    listed = {"benchmark": run.benchmark, "score": None, "group": run.shared.get("group")}
+    about = listed | {"system": run.system, "error": False} | run.shared
+    records = [about | row for row in run.rows] + [listed | row for row in run.untried]
+    for record in records if ungrouped else ():
+        if record["task"] in ungrouped:
+            record["group"] = None
+    return records

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
-from suffice.attempts.text import clean, relabel
+from suffice.attempts.text import clean
 from suffice.errors import InputError
-from suffice.readers.part import Part, Run, Table
-from suffice.readers.problems import quoted, some
+from suffice.readers.part import Part, Run, grouped
+from suffice.readers.problems import option, quoted, some
 
 _PLAIN_VALUE = re.compile(r"[\w .+-]{0,24}")
 
@@ -17,7 +17,6 @@ _PLAIN_VALUE = re.compile(r"[\w .+-]{0,24}")
 def name_systems(parts: Sequence[Part], names: Mapping[str, str]) -> list[str]:
     """Give every part its final system, and every run's attempts their trials. Returns warnings."""
     names = {clean(old): clean(new) for old, new in names.items()}
-    single = [part for part in parts if part.system]
     own = {system for part in parts for system in part.systems}
     places = sorted(names.keys() - own, key=len, reverse=True)
     used, unnamed = set[str](), []
@@ -25,18 +24,18 @@ def name_systems(parts: Sequence[Part], names: Mapping[str, str]) -> list[str]:
         place = next((place for place in places if _lies_in(part, place)), None)
         if place is not None and len(part.systems) == 1:
             used.add(place)
-            _rename(part, {part.systems[0]: names[place]})
+            part.rename({part.systems[0]: names[place]})
         else:
             unnamed.append(part)
 
-    bare = {part: part.system for part in single}
+    bare = {part: part.system for part in unnamed}
     warnings = _keep_apart([part for part in unnamed if part.system])
     known = {system for part in unnamed for system in part.systems}
     for part in unnamed:
         # A new name for a system that came apart keeps what tells its pieces apart.
-        old = bare.get(part, "")
+        old = bare[part]
         whole = {part.system: names[old] + part.system[len(old) :]} if old in names else {}
-        _rename(part, whole | names)
+        part.rename(whole | names)
     if unknown := names.keys() - used - known - own:
         raise InputError(
             f"names: {some(sorted(unknown))} is not a system, or a file or folder with one system."
@@ -53,31 +52,22 @@ def _lies_in(part: Part, place: str) -> bool:
     return bool(steps) and any(f"/{steps}/" in f"/{path}/" for path in paths)
 
 
-def _rename(part: Part, names: Mapping[str, str]) -> None:
-    if isinstance(part, Table) and not part.system:
-        column = part.rows["system"]
-        if names.keys() & set(part.systems):
-            labels = [name and names.get(name, name) for name in column.cat.categories]
-            part.rows["system"] = relabel(column, labels)
-    else:
-        part.system = names.get(part.system, part.system)
-
-
 def _keep_apart(parts: Iterable[Part]) -> list[str]:
     """Parts that share a name and a benchmark, but not their settings, are different systems."""
     warnings = []
-    for name, namesakes in _grouped(parts, lambda part: part.system).items():
-        rivals = _grouped(namesakes, lambda part: part.benchmark).values()
-        keys = sorted({key for group in rivals for key in _differing(group)})
+    for name, namesakes in grouped(parts, lambda part: part.system).items():
+        rivals = grouped(namesakes, lambda part: part.benchmark).values()
+        keys = sorted({key for group in rivals if len(group) > 1 for key in _differing(group)})
         if not keys:
             continue
-        kinds = list(_grouped(namesakes, lambda part: _settings(part, keys)).values())  # noqa: B023
+        kinds = list(grouped(namesakes, lambda part: _settings(part, keys)).values())  # noqa: B023
         for kind, label in zip(kinds, _labels([kind[0] for kind in kinds], keys), strict=True):
             for part in kind:
                 part.system = f"{name} ({label})"
         warnings.append(
             f"{quoted(name)} names {len(kinds)} runs that differ in {' and '.join(keys[:3])}, so"
-            " they are separate systems. To make them trials, give them one name with --names."
+            " they are separate systems. To make them trials, give them one name with the `names`"
+            " option."
         )
     return warnings
 
@@ -112,10 +102,8 @@ def _is_plain(value: Any) -> bool:
 def _number_trials(runs: Sequence[Run]) -> list[str]:
     """Number a system's trials through its runs, unless it has one run that numbered them."""
     pooled = Counter[str]()
-    for (system, _), own in _grouped(runs, lambda run: (run.system, run.benchmark)).items():
-        rows = own[0].rows
-        numbered = all(row.get("trial") is not None for row in rows)
-        if len(own) == 1 and (numbered or len({row["task"] for row in rows}) == len(rows)):
+    for (system, _), own in grouped(runs, lambda run: (run.system, run.benchmark)).items():
+        if len(own) == 1 and _needs_no_numbers(own[0]):
             continue
         trials: dict[str, dict[object, int]] = defaultdict(dict)
         for run in sorted(own, key=lambda run: run.id):
@@ -130,12 +118,10 @@ def _number_trials(runs: Sequence[Run]) -> list[str]:
     listed = some(f"{system}: {count} runs" for system, count in pooled.items())
     return [
         f"Runs with one name and the same settings are read as trials of one system ({listed}). To"
-        " compare them, name each by its file or folder, as in --names FILE=NAME."
+        f" compare them, name each by its file or folder: set {option('names', {'FILE': 'NAME'})}."
     ]
 
 
-def _grouped(parts: Iterable[Any], key: Callable[[Any], Any]) -> dict[Any, list[Any]]:
-    groups = defaultdict(list)
-    for part in parts:
-        groups[key(part)].append(part)
-    return groups
+def _needs_no_numbers(run: Run) -> bool:
+    each_once = len({row["task"] for row in run.rows}) == len(run.rows)
+    return each_once or all(row.get("trial") is not None for row in run.rows)

@@ -1,8 +1,10 @@
 """The one way from sources to attempts."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,23 +12,24 @@ import pandas as pd
 
 from suffice.attempts import Attempts
 from suffice.attempts.tasks import TwoGroupsError
-from suffice.attempts.text import clean, concat_rows, relabel
+from suffice.attempts.text import clean
 from suffice.errors import InputError
 from suffice.models.reading import ALL_BENCHMARKS, ReadOptions
-from suffice.readers import remarks, task_lists
-from suffice.readers.benchmarks import choose_benchmarks, match_base, name_benchmarks
-from suffice.readers.denominators import fill_in_failures
-from suffice.readers.files import File, Upload, walk
-from suffice.readers.gather import Gathered, Source, gather
+from suffice.readers import adding, remarks
+from suffice.readers.benchmarks import choose_benchmarks, name_benchmarks
+from suffice.readers.denominators import NamedTasks, fill_in_failures
+from suffice.readers.gather import Gatherer, Source
 from suffice.readers.joining import Joined
 from suffice.readers.naming import name_systems
 from suffice.readers.part import Part, Run, Table
-from suffice.readers.problems import NotResultsError, quoted, some
+from suffice.readers.problems import quoted, some
 from suffice.readers.spelling import unify_spellings
-from suffice.readers.tables.columnar import frame_sheet
+from suffice.readers.task_lists import TaskSource, read_task_list, restrict, tasks_of_file
+from suffice.readers.walk import TASK_LIST_STEMS, Upload, walk
 
-TaskSource = Source | Sequence[str]
 _ONE_SOURCE = (str, os.PathLike, Upload, pd.DataFrame)
+_TRANSCRIPTS = re.compile(r"/evaluation/[^/]+/[^/]+/trajs/|__\w{7}/(agent|artifacts|verifier)/")
+"""SWE-bench's and Harbor's folders of what an agent did: large, and not results."""
 
 
 def read_attempts(
@@ -43,17 +46,21 @@ def read_attempts(
     """
     options = options or ReadOptions()
     declared = None if tasks is None else read_task_list(tasks, options)
-    if declared is not None and "group" in declared:  # The results need no such column, then.
+    lists_groups = declared is not None and "group" in declared
+    if lists_groups:  # The results need no such column, then.
         columns = {role: name for role, name in options.columns.items() if role != "group"}
         options = options.model_copy(update={"columns": columns})
-    gathered = gather(_many(sources), options)
-    if not gathered.parts:
-        raise remarks.nothing_to_read(gathered.skipped)
+    gathered, task_lists = _gather(_many(sources), options)
 
     noticed = name_benchmarks(gathered.parts, listed=declared is not None or base is not None)
     chosen = choose_benchmarks(gathered.parts, options.benchmark)
     parts = _usable(gathered, chosen)
-    noticed += fill_in_failures(parts, declared, base, gathered.task_lists)
+    listed = None if declared is None else frozenset(declared["task"])
+    if base is not None:
+        task_lists.insert(0, ("the dataset", frozenset(base.tasks["task"])))
+    if listed is None:
+        _check_odd_tasks(parts, task_lists)
+    noticed += fill_in_failures(parts, listed, task_lists)
     noticed += name_systems(parts, options.names)
     warnings = remarks.file_warnings(parts, gathered.skipped) + noticed
 
@@ -63,51 +70,25 @@ def read_attempts(
         rows = rows[rows["benchmark"].isin(chosen)]
     notes = parts[0].notes if len(parts) == 1 and isinstance(parts[0], Table) else None
     if notes is None:
-        rows, respelled = unify_spellings(rows)
-        warnings += respelled
+        rows = unify_spellings(rows, warnings)
     # A client may have matched its results to this base, under options that we don't see.
     if base is not None and not (notes and notes.origin.base_hash == base.content_hash):
-        names = match_base(parts, base, options.benchmark, listed=declared is not None)
-        labels = [names.get(name, name) for name in rows["benchmark"].cat.categories]
-        rows = rows.assign(benchmark=relabel(rows["benchmark"], labels))
-        rows = task_lists.regroup(rows, base.tasks)
+        rows = adding.match_benchmarks(rows, parts, base, options.benchmark, declared is not None)
+        rows = rows if lists_groups else adding.match_groups(rows, parts, base, warnings)
     if declared is not None:
-        rows, unknown = task_lists.restrict(rows, declared)
-        warnings += unknown
+        rows = restrict(rows, declared, warnings)
 
     origin = remarks.origin_of(parts, gathered.skipped)
     try:
         attempts = Attempts.of(rows, None, warnings, origin, joined.locate)
     except TwoGroupsError as error:
-        raise remarks.two_groups(error, joined.tables) from None
-    if not (attempts.rows["score"].notna() | attempts.rows["error"]).any():
-        raise InputError(f"No attempt in {some(part.file for part in parts)} has a score.")
-    warnings = [*attempts.warnings, *remarks.content_warnings(attempts)]
+        raise remarks.two_groups(error, parts) from None
+    warnings = [*attempts.warnings, *remarks.content_warnings(attempts, parts)]
     if notes:  # Our own export: what was noticed when its files were read still holds.
         untouched = declared is None and base is None and options == ReadOptions()
         warnings, origin = notes.warnings + ([] if untouched else warnings), notes.origin
     origin.base_hash = None if base is None else base.content_hash
     return replace(attempts, warnings=tuple(dict.fromkeys(map(clean, warnings))), origin=origin)
-
-
-def read_task_list(source: TaskSource, options: ReadOptions | None = None) -> pd.DataFrame:
-    """Each task once, sorted, with `benchmark` and `group` columns if the list has them."""
-    options = options or ReadOptions()
-    name, tasks = "The task list", None
-    if isinstance(source, pd.DataFrame):
-        tasks = task_lists.tasks_of_sheet(frame_sheet(source), options)
-    elif isinstance(source, str | os.PathLike | Upload):
-        lists = []
-        for file in walk([source]):
-            if file.kind != "other":
-                name = file.name
-                lists.append(_tasks_in(file, options))
-        tasks = concat_rows(lists) if len(lists) > 1 else next(iter(lists), None)
-    elif isinstance(source, Iterable):
-        tasks = task_lists.tasks_of_ids(list(source))
-    if tasks is None:
-        raise InputError("tasks: give a file, a list of ids, or a DataFrame with a task column.")
-    return task_lists.checked_list(tasks, name)
 
 
 def _many(sources: Any) -> list[Source]:
@@ -122,12 +103,30 @@ def _many(sources: Any) -> list[Source]:
     return many
 
 
-def _usable(gathered: Gathered, chosen: set[str]) -> list[Part]:
+def _gather(sources: Sequence[Source], options: ReadOptions) -> tuple[Gatherer, list[NamedTasks]]:
+    """Every part, and the ids in each file such as tasks.txt."""
+    gatherer, task_lists = Gatherer(options), []
+    gatherer.add_frames([source for source in sources if isinstance(source, pd.DataFrame)])
+    for file in walk((one for one in sources if not isinstance(one, pd.DataFrame)), _TRANSCRIPTS):
+        skipped = len(gatherer.skipped)
+        gatherer.add(file)
+        if len(gatherer.skipped) > skipped and file.path.stem.lower() in TASK_LIST_STEMS:
+            with suppress(InputError):
+                task_lists.append(
+                    (file.name, frozenset(tasks_of_file(file, options)["task"]) - {""})
+                )
+    gatherer.finish()
+    if not gatherer.parts:
+        raise remarks.nothing_to_read(gatherer.skipped)
+    return gatherer, task_lists
+
+
+def _usable(gathered: Gatherer, chosen: set[str]) -> list[Part]:
     """The parts for the chosen benchmarks. The others join the skipped files."""
     parts, metrics = [], defaultdict(set)
     for part in gathered.parts:
         if chosen.isdisjoint(part.benchmarks):
-            gathered.keep(NotResultsError(part.file, f"it is for {quoted(part.benchmarks[0])}."))
+            gathered.skip(part.file, f"it is for {quoted(part.benchmarks[0])}.")
         elif part.problem:
             raise InputError(f"{part.file}: {part.problem}")
         else:
@@ -138,18 +137,16 @@ def _usable(gathered: Gathered, chosen: set[str]) -> list[Part]:
         if len(names) > 1:
             raise InputError(
                 f"The {format} runs have different primary metrics: {some(sorted(names))}. Choose"
-                " one that they share with --metric."
+                " one that they share with the `metric` option."
             )
     return parts
 
 
-def _tasks_in(file: File, options: ReadOptions) -> pd.DataFrame:
-    """A task list, or the tasks of a harness's file that names them all."""
-    gathered = Gathered(ReadOptions())
-    if not gathered.add_to_harness(file):
-        return task_lists.tasks_of_file(file, options)
-    gathered.finish()
-    complete = [part for part in gathered.parts if not part.needs_task_list]
-    if not complete:
-        raise InputError(f"{file.name} doesn't name every task, so it is no task list.")
-    return task_lists.tasks_of_ids([task for part in complete for task in part.task_ids])
+def _check_odd_tasks(parts: Sequence[Part], task_lists: Sequence[NamedTasks]) -> None:
+    for table in (part for part in parts if isinstance(part, Table)):
+        if odd := [one for one in table.odd_tasks if not any(one in ids for _, ids in task_lists)]:
+            raise InputError(
+                f"{table.file} has a column for each task, but {some(odd)} is not named like the"
+                " others, and may describe the systems instead. Remove such columns, or say which"
+                " are tasks: give a list of them as the `tasks` option."
+            )

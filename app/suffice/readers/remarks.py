@@ -1,14 +1,15 @@
 """What a reading tells its user besides the attempts."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from suffice.attempts import Attempts
 from suffice.attempts.tasks import NO_GROUP, TwoGroupsError
 from suffice.errors import InputError
 from suffice.models.reading import FormatRead, Origin, SkippedFile
-from suffice.readers.part import Part, Table
-from suffice.readers.problems import NotResultsError, quoted, some
+from suffice.readers.part import Part, Table, grouped
+from suffice.readers.problems import NotResultsError, option, quoted, some
 
 MAX_LISTED = 100
 
@@ -25,20 +26,19 @@ def nothing_to_read(skipped: Sequence[NotResultsError]) -> InputError:
     )
 
 
-def two_groups(error: TwoGroupsError, tables: Sequence[Table]) -> InputError:
+def two_groups(error: TwoGroupsError, parts: Sequence[Part]) -> InputError:
+    tables = (part for part in parts if isinstance(part, Table))
     column = next((table.group_column for table in tables if table.group_column), None)
     if column is None:
         return error
     return InputError(
         f"{error} If these are two tasks that share an id, read {quoted(column)} as the benchmark:"
-        f" --columns {quoted(f'benchmark={column}')}."
+        f" set {option('columns', {'benchmark': column})}."
     )
 
 
 def origin_of(parts: Sequence[Part], skipped: Sequence[NotResultsError]) -> Origin:
-    kinds = defaultdict(list)
-    for part in parts:
-        kinds[part.format, part.metric].append(part)
+    kinds = grouped(parts, lambda part: (part.format, part.metric))
     formats = [
         FormatRead(
             format=format,
@@ -62,9 +62,11 @@ def file_warnings(parts: Sequence[Part], skipped: Sequence[NotResultsError]) -> 
     return warnings
 
 
-def content_warnings(attempts: Attempts) -> Iterator[str]:
-    rows = attempts.rows
-    if blank := int((rows["score"].isna() & ~rows["error"]).sum()):
+def content_warnings(attempts: Attempts, parts: Sequence[Part]) -> Iterator[str]:
+    missing = np.isnan(attempts.rows["score"].to_numpy()) & ~attempts.rows["error"].to_numpy()
+    if missing.all():
+        raise InputError(f"No attempt in {some(part.file for part in parts)} has a score.")
+    if blank := np.count_nonzero(missing):
         yield f"{blank:,} of the attempts have a blank score. They count as missing, not as 0."
     if ungrouped := int((attempts.tasks["group"] == NO_GROUP).sum()):
         yield f"{ungrouped:,} of the tasks have no group, and are put in {NO_GROUP!r}."

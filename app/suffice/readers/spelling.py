@@ -4,9 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from suffice.attempts.text import codes_of, distinct, pc, relabel
+from suffice.attempts.text import codes_of, distinct, labels_of, pc, relabel
 from suffice.readers.problems import some
 
 # Ids that differ only in case are still different if they ever meet: two systems on one task,
@@ -14,9 +13,8 @@ from suffice.readers.problems import some
 _MEET_ON = {"group": None, "status": None, "system": "task", "task": "system"}
 
 
-def unify_spellings(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def unify_spellings(rows: pd.DataFrame, warnings: list[str]) -> pd.DataFrame:
     """Give names that differ only in letter case or width their commonest spelling."""
-    warnings = []
     for column in (name for name in _MEET_ON if name in rows):
         if not (sets := _look_alikes(rows, column)):
             continue
@@ -27,13 +25,13 @@ def unify_spellings(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
             names[alike] = names[alike[counts[alike].argmax()]]
         rows = rows.assign(**{column: relabel(rows[column], names.tolist())})
         warnings.append(f"Spellings of one {column} are read as the same: {spellings}.")
-    return rows, warnings
+    return rows
 
 
 def _look_alikes(rows: pd.DataFrame, column: str) -> list[list[int]]:
     """Each set of the column's categories that are one name."""
     other = _MEET_ON[column]
-    folded = pc.utf8_lower(pc.utf8_normalize(pa.array(rows[column].cat.categories), form="NFKC"))
+    folded = pc.utf8_lower(pc.utf8_normalize(labels_of(rows[column]), form="NFKC"))
     kind, _ = distinct(folded if other else pc.utf8_rtrim(folded, "."))
     alike = np.bincount(kind)[kind] > 1
     if other and alike.any():

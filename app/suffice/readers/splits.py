@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from itertools import islice
 from pathlib import PurePosixPath
 
@@ -34,11 +35,12 @@ def are_instance_ids(ids: Collection[str]) -> bool:
 
 
 def instance_rows(outcomes: Mapping[str, Row]) -> list[Row]:
-    """The group is the repository: the id without its last -N."""
-    return [
-        {"task": task, "group": (match := _ID.fullmatch(task)) and match[1]} | outcome
-        for task, outcome in outcomes.items()
-    ]
+    return [{"task": task, "group": _repository(task), **row} for task, row in outcomes.items()]
+
+
+@lru_cache(maxsize=2**15)  # Every system has the same ids.
+def _repository(task: str) -> str | None:
+    return match[1] if (match := _ID.fullmatch(task)) else None
 
 
 def split_named(name: str) -> str | None:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from rich.console import Group, RenderableType
 
 from suffice.models.reading import Origin
-from suffice.models.summary import DatasetSummary, SystemSummary, VersionDiff
+from suffice.models.summary import DatasetSummary, SystemChange, SystemSummary, VersionDiff
 from suffice.render.terminal import plain, table
+from suffice.words import count, percent
 
 _SHOWN = 12
 
@@ -15,19 +16,20 @@ def render_summary(summary: DatasetSummary) -> RenderableType:
     sizes = [(len(summary.systems), "system"), (summary.tasks, "task")]
     sizes += [(len(summary.groups), "group"), (summary.attempts, "attempt")]
     groups = sorted(summary.groups.items(), key=lambda group: -group[1])
+    skipped = summary.origin.skipped[:_SHOWN]
     lists = {
         "Benchmarks": summary.benchmarks,
         "Groups": [f"{name} {size:,}" for name, size in groups],
         "Tags": summary.tags,
     }
     return Group(
-        plain(", ".join(_count(*size) for size in sizes), "bold"),
+        plain(", ".join(count(*size) for size in sizes), "bold"),
         *map(plain, _formats(summary.origin)),
         "",
         _systems(summary.systems),
         "",
         *(plain(f"{label}: {_listed(names)}") for label, names in lists.items() if names),
-        *(plain(line, "dim") for line in _skipped(summary.origin)),
+        *(plain(f"Skipped {one.name}: {one.reason}", "dim") for one in skipped),
         *(plain(f"Warning: {warning}", "yellow") for warning in summary.warnings),
     )
 
@@ -42,17 +44,8 @@ def render_diff(diff: VersionDiff) -> RenderableType:
         "Tasks removed": diff.tasks_removed,
         "Tasks in another group": diff.tasks_regrouped,
     }
-    changes = table(
-        ["Changed", "Was", "Now", "Better on", "Worse on", "Newly has", "Now lacks"],
-        (
-            [one.name, _percent(one.old_score), _percent(one.new_score)]
-            + [
-                f"{n:,}"
-                for n in (one.tasks_improved, one.tasks_worsened, one.tasks_gained, one.tasks_lost)
-            ]
-            for one in diff.systems_changed
-        ),
-    )
+    header = ["Changed", "Was", "Now", "Better on", "Worse on", "Newly has", "Now lacks"]
+    changes = table(header, map(_change, diff.systems_changed))
     return Group(
         *(
             plain(f"{label} ({len(names):,}): {_listed(names)}")
@@ -60,15 +53,20 @@ def render_diff(diff: VersionDiff) -> RenderableType:
             if names
         ),
         *([changes] if diff.systems_changed else []),
-        plain(f"{_count(diff.systems_unchanged, 'system')} unchanged."),
+        plain(f"{count(diff.systems_unchanged, 'system')} unchanged."),
     )
+
+
+def _change(one: SystemChange) -> list[str]:
+    tasks = (one.tasks_improved, one.tasks_worsened, one.tasks_gained, one.tasks_lost)
+    return [one.name, percent(one.old_score), percent(one.new_score), *(f"{n:,}" for n in tasks)]
 
 
 def _systems(systems: Sequence[SystemSummary]) -> RenderableType:
     """Best first. A column that would say nothing is left out."""
     columns: dict[str, Callable[[SystemSummary], str]] = {
         "System": lambda one: one.name,
-        "Score": lambda one: _percent(one.score),
+        "Score": lambda one: percent(one.score),
         "Tasks": lambda one: f"{one.tasks:,}",
         "Missing": lambda one: f"{one.missing:,}" if one.missing else "",
         "Errors": lambda one: f"{one.errors:,}" if one.errors else "",
@@ -90,23 +88,10 @@ def _bounds(system: SystemSummary) -> str:
 def _formats(origin: Origin) -> Iterator[str]:
     for read in origin.formats:
         score = f", scored by {read.metric}" if read.metric not in (None, "score") else ""
-        others = f" (--metric takes {_listed(read.other_metrics)})" if read.other_metrics else ""
-        yield f"Read {_count(read.files, 'file')} as {read.format}{score}{others}"
-
-
-def _skipped(origin: Origin) -> Iterator[str]:
-    for file in origin.skipped[:_SHOWN]:
-        yield f"Skipped {file.name}: {file.reason}"
+        others = f" (other metrics: {_listed(read.other_metrics)})" if read.other_metrics else ""
+        yield f"Read {count(read.files, 'file')} as {read.format}{score}{others}"
 
 
 def _listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
     return ", ".join(names[:_SHOWN]) + more
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _percent(score: float | None) -> str:
-    return "–" if score is None else f"{score:.1%}"

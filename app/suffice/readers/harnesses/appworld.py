@@ -8,6 +8,7 @@ from suffice.readers.harnesses.fields import has
 from suffice.readers.part import Run, named_place
 
 FORMAT = "AppWorld"
+_SPLITS = ("test_", "dev", "train")
 
 
 def matches(file: File) -> bool:
@@ -16,9 +17,7 @@ def matches(file: File) -> bool:
 
 def extract(file: File, options: ReadOptions) -> Iterator[Run]:
     # A file outside that layout is named for its system, and doesn't say its split.
-    filed = file.path.parent.name == "evaluations" or file.path.stem.startswith(
-        ("test_", "dev", "train")
-    )
+    filed = file.path.parent.name == "evaluations" or file.path.stem.startswith(_SPLITS)
     split = file.path.stem if filed else ""
     place = named_place(file.path.parent / "results.json" if filed else file.path)
     yield Run(

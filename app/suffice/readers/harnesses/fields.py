@@ -3,13 +3,15 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from datetime import datetime
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
 
-from suffice.errors import InputError
+from suffice.readers.problems import expected_shape as expected_shape
 from suffice.readers.problems import quoted, some
+from suffice.readers.tables.dates import moment
 
 # Where and how fast a model is called changes nothing, and such settings may hold a secret.
 _INCIDENTAL = re.compile(
@@ -19,23 +21,17 @@ _INCIDENTAL = re.compile(
 )
 
 
-@contextmanager
-def expected_shape(name: str, format: str) -> Iterator[None]:
-    """Around code that trusts a harness's file to have the fields that the harness writes."""
-    try:
-        yield
-    except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError) as error:
-        fault = (
-            f"the field {error} is missing" if isinstance(error, KeyError) else ascii(str(error))
-        )
-        raise InputError(
-            f"{name} looks like {format} output, but is not as {format} writes it: {fault[:200]}."
-            " Give the file unedited, or a plain table."
-        ) from None
+class Piece(NamedTuple):
+    """What is kept of a file whose run spans several: facts `about` the run, or its results."""
+
+    file: str
+    path: PurePosixPath
+    about: dict[str, Any]
+    results: dict[Any, Any]
 
 
 def has(value: Any, *keys: str) -> bool:
-    return isinstance(value, dict) and all(key in value for key in keys)
+    return isinstance(value, dict) and all(map(value.__contains__, keys))
 
 
 def first(value: Any) -> Any:
@@ -59,11 +55,20 @@ def milliseconds(seconds: Any) -> Any:
     return None if seconds is None else seconds * 1000
 
 
-def elapsed_ms(start: Any, end: Any) -> float | None:
-    with suppress(TypeError, ValueError):
-        elapsed = (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()
-        return elapsed * 1000 if elapsed >= 0 else None
-    return None
+def elapsed_ms(start: Any, end: Any) -> float | str | None:
+    """Stamps that are no times are passed on as text, for the reader of numbers to refuse."""
+    if not start or not end:
+        return None
+    try:
+        spans = [datetime.fromisoformat(end) - datetime.fromisoformat(start)]
+    except (TypeError, ValueError):
+        # Whether days or months come first, the shorter span is the true one.
+        readings = [
+            [moment(str(one).strip(), flag) for one in (start, end)] for flag in (False, True)
+        ]
+        spans = [last - first for first, last in readings if first and last]
+    forward = [span.total_seconds() * 1000 for span in spans if span >= timedelta(0)]
+    return min(forward, default=None) if spans else f"{start} to {end}"
 
 
 def day(text: Any) -> str | None:
@@ -109,7 +114,3 @@ def choose_metric(available: Sequence[str], asked: str | None) -> dict[str, Any]
         choices = some(available, 30)
         return {"metric": None, "problem": f"it has no metric {quoted(asked)}. Choose {choices}."}
     return {"metric": fitting[0], "other_metrics": [one for one in available if one != fitting[0]]}
-
-
-def assistant_turns(messages: Any) -> int | None:
-    return sum(dig(message, "role") == "assistant" for message in messages or []) or None

@@ -10,7 +10,7 @@ from suffice.models.reading import ReadOptions
 from suffice.readers.files import File
 from suffice.readers.harnesses import fields
 from suffice.readers.harnesses.fields import dig, has
-from suffice.readers.part import Row, Run
+from suffice.readers.part import Row, Run, grouped
 
 FORMAT = "Harbor"
 
@@ -59,9 +59,7 @@ def extract(file: File, options: ReadOptions) -> Iterator[_Job]:
 
 def finish(pieces: list[_Job], options: ReadOptions) -> Iterator[Run]:
     jobs = [piece for piece in pieces if piece.completed is not None]
-    owners: dict[object, _Job] = {job.id: job for job in jobs if job.id} | {
-        job.path: job for job in jobs
-    }
+    owners = {key: job for job in jobs for key in (job.id, job.path) if key}
     for piece in pieces:
         if piece.completed is None:
             owner = owners.get(piece.path) or owners.setdefault(piece.id or piece.path, piece)
@@ -82,14 +80,11 @@ def finish(pieces: list[_Job], options: ReadOptions) -> Iterator[Run]:
 
 
 def _runs(job: _Job, options: ReadOptions) -> Iterator[Run]:
-    runs = defaultdict(list)
-    for _, trial in sorted(job.trials.items()):
-        runs[trial.agent, trial.dataset].append(trial)
-    for (agent, dataset), trials in runs.items():
+    in_order = (job.trials[name] for name in sorted(job.trials))
+    for (agent, dataset), trials in grouped(in_order, lambda one: (one.agent, one.dataset)).items():
         names = dict.fromkeys(name for trial in trials for name in trial.rewards) or ["reward"]
-        chosen = fields.choose_metric(
-            sorted(names, key=lambda name: name != "reward"), options.metric
-        )
+        reward_first = sorted(names, key=lambda name: name != "reward")
+        chosen = fields.choose_metric(reward_first, options.metric)
         if (unnamed := (job.completed or 0) - len(job.trials)) > 0:
             chosen["problem"] = (
                 f"{unnamed:,} of its trials got no reward and are not named in it, so its score"
@@ -139,9 +134,8 @@ def _summarised(evals: dict[str, Any]) -> dict[str, _Trial]:
 
 def _trial(result: dict[str, Any]) -> _Trial:
     steps = [result, *(result.get("step_results") or [])]
-    spent = [
-        step.get("agent_result") for step in (steps[:1] if result.get("agent_result") else steps)
-    ]
+    spent = [step.get("agent_result") for step in steps]
+    spent = spent[:1] if spent[0] else spent  # A trial's own figures include its steps'.
     exceptions = (dig(step, "exception_info", "exception_type") for step in steps)
     timing = result.get("agent_execution") or {}
     row = {
@@ -154,15 +148,8 @@ def _trial(result: dict[str, Any]) -> _Trial:
         "data_version": dig(result, "task_id", "git_commit_id"),
     }
     agent = result["agent_info"]
-    rewards = (
-        dig(result, "verifier_result", "rewards") if result.get("reward_valid", True) else None
-    )
-    return _Trial(
-        "__".join(filter(None, [agent["name"], dig(agent, "model_info", "name")])),
-        result.get("source") or "adhoc",
-        row,
-        dict(rewards or {}),
-        fields.settings(
-            dig(result, "config", "agent", "kwargs"), {"version": agent.get("version")}
-        ),
-    )
+    name = "__".join(filter(None, [agent["name"], dig(agent, "model_info", "name")]))
+    rewards = result.get("reward_valid", True) and dig(result, "verifier_result", "rewards")
+    arguments = dig(result, "config", "agent", "kwargs")
+    setup = fields.settings(arguments, {"version": agent.get("version")})
+    return _Trial(name, result.get("source") or "adhoc", row, dict(rewards or {}), setup)

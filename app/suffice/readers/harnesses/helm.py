@@ -3,14 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Any
 
 from suffice.models.reading import ReadOptions
 from suffice.readers.files import File
 from suffice.readers.harnesses import fields
-from suffice.readers.harnesses.fields import dig, first, has
+from suffice.readers.harnesses.fields import Piece, dig, first, has
 from suffice.readers.part import Row, Run
 from suffice.readers.problems import NotResultsError
 
@@ -36,24 +34,14 @@ Instances = dict[tuple[str, Any, Any], dict[str, Any]]
 """Each stat's mean, by split, instance and trial."""
 
 
-@dataclass
-class _Piece:
-    file: str
-    path: PurePosixPath
-    spec: dict[str, Any]
-    instances: Instances
-
-
 def matches(file: File) -> bool:
-    is_spec = has(file.json, "name", "scenario_spec", "adapter_spec")
-    return is_spec or (
-        isinstance(dig(first(file.json), "stats"), list) and has(first(file.json), "instance_id")
-    )
+    is_stats = has(entry := first(file.json), "instance_id") and type(entry.get("stats")) is list
+    return is_stats or has(file.json, "name", "scenario_spec", "adapter_spec")
 
 
-def extract(file: File, options: ReadOptions) -> Iterator[_Piece]:
+def extract(file: File, options: ReadOptions) -> Iterator[Piece]:
     if has(file.json, "adapter_spec"):
-        yield _Piece(file.name, file.path, file.json, {})
+        yield Piece(file.name, file.path, file.json, {})
         return
     instances: Instances = defaultdict(dict)
     for _, entry in file.records():
@@ -62,18 +50,18 @@ def extract(file: File, options: ReadOptions) -> Iterator[_Piece]:
             name = stat["name"]
             if not entry.get("perturbation") and not name.get("perturbation"):
                 instances[name.get("split") or "test", *instance][name["name"]] = stat.get("mean")
-    yield _Piece(file.name, file.path, {}, instances)
+    yield Piece(file.name, file.path, {}, instances)
 
 
-def finish(pieces: list[_Piece], options: ReadOptions) -> Iterator[Run | NotResultsError]:
-    specs = {piece.path.parent: piece for piece in pieces if piece.spec}
-    for piece in (piece for piece in pieces if not piece.spec):
-        yield _run(piece, specs.pop(piece.path.parent, piece).spec, options)
+def finish(pieces: list[Piece], options: ReadOptions) -> Iterator[Run | NotResultsError]:
+    specs = {piece.path.parent: piece for piece in pieces if piece.about}
+    for piece in (piece for piece in pieces if not piece.about):
+        yield _run(piece, specs.pop(piece.path.parent, piece).about, options)
     for piece in specs.values():
         yield NotResultsError(piece.file, "it has no scores. Give its per_instance_stats.json too.")
 
 
-def _run(piece: _Piece, spec: dict[str, Any], options: ReadOptions) -> Run:
+def _run(piece: Piece, spec: dict[str, Any], options: ReadOptions) -> Run:
     """A run, and its folder, are named SCENARIO:KEY=VALUE,KEY=VALUE."""
     name = spec.get("name") or piece.path.parent.name
     scenario, *listed = re.split("[:-]", name, maxsplit=1)
@@ -84,19 +72,17 @@ def _run(piece: _Piece, spec: dict[str, Any], options: ReadOptions) -> Run:
     adapter = spec.get("adapter_spec") or {}
     model = adapter.get("model") or arguments.get("model")
 
-    chosen = fields.choose_metric(_metrics(piece.instances, scenario), options.metric)
+    chosen = fields.choose_metric(_metrics(piece.results, scenario), options.metric)
     if not model:
         chosen["problem"] = "its model is named in run_spec.json. Give the run's whole folder."
     stat, _, split = (chosen["metric"] or "").rpartition(",")
     rows = [
         _row(means, stat) | {"task": task, "trial": trial}
-        for (own_split, task, trial), means in piece.instances.items()
+        for (own_split, task, trial), means in piece.results.items()
         if split in (own_split, "")
     ]
-    others = len(piece.instances) - len(rows)
-    warning = (
-        f"{piece.file}: {others:,} of its instances are not in the {split} split, and left out."
-    )
+    others = len(piece.results) - len(rows)
+    left_out = f"{others:,} of its instances are not in the {split} split, and left out."
     return Run(
         format=FORMAT,
         file=piece.file,
@@ -108,7 +94,7 @@ def _run(piece: _Piece, spec: dict[str, Any], options: ReadOptions) -> Run:
         suite="".join(subject) if scenario == "commonsense" else scenario,
         rows=rows,
         shared={"group": benchmark, "model": model},
-        warnings=[warning] if others else [],
+        warnings=[f"{piece.file}: {left_out}"] if others else [],
         **chosen,
     )
 

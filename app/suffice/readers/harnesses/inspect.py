@@ -1,17 +1,18 @@
 """Inspect AI. Epochs are trials, and the score is the headline scorer's."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from suffice.attempts.text import clean, spell
 from suffice.models.reading import ReadOptions
-from suffice.readers.files import File
+from suffice.readers.archives import open_zip, zip_blocks
+from suffice.readers.files import File, check_length, parse_json
 from suffice.readers.harnesses import fields
 from suffice.readers.harnesses.fields import dig, has
-from suffice.readers.harnesses.inspect_log import open_log
-from suffice.readers.part import Row, Run
-from suffice.readers.problems import NotResultsError
+from suffice.readers.part import Row, Run, task_id
+from suffice.readers.problems import NotResultsError, quoted
 from suffice.readers.tables.roles import fold, rank_of, role_of
 
 FORMAT = "Inspect"
@@ -55,14 +56,39 @@ def transcripts(file: File, options: ReadOptions) -> Iterator[tuple[Run, Row, An
     """Each sample in full, scored or not, with its row and its run. Samples are read one by one."""
     run = _run(file, options)
     rows = {(row["task"], row["trial"]): row for row in run.rows}
-    with open_log(file, whole=True) as (_, samples):
+    with _open_log(file, whole=True) as (_, samples):
         for sample in samples:
-            if row := rows.get((clean(spell(sample["id"])), sample.get("epoch"))):
+            if row := rows.get((task_id(sample["id"]), sample.get("epoch"))):
                 yield run, row, sample
 
 
+@contextmanager
+def _open_log(file: File, whole: bool) -> Iterator[tuple[Any, Iterable[Any]]]:
+    """The header and the samples. Unless `whole`, an .eval's far smaller summaries will do."""
+    if file.kind == "json":
+        yield file.json, file.json.get("samples") or []
+        return
+
+    def member(name: str) -> Any:
+        entry = archive.getinfo(name)
+        check_length(place := f"{file.name}, part {quoted(name)}", entry.file_size)
+        if not file.is_local:
+            file.allowance.spend(entry.file_size, file.name)
+        return parse_json(b"".join(zip_blocks(archive, entry, file.name)), place)
+
+    with file.open() as stream, open_zip(stream, file.name) as archive:
+        # A sample that was run again is written again, and the later one counts.
+        names = dict.fromkeys(archive.namelist())
+        header = member("header.json" if "header.json" in names else "_journal/start.json")
+        summaries = member("summaries.json") if "summaries.json" in names and not whole else []
+        if summaries and "model_usage" in summaries[0]:  # Older summaries lack costs and times.
+            yield header, {(one["id"], one["epoch"]): one for one in summaries}.values()
+        else:
+            yield header, map(member, filter(re.compile(r"samples/.+\.json").fullmatch, names))
+
+
 def _run(file: File, options: ReadOptions) -> Run:
-    with open_log(file, whole=False) as (header, logged):
+    with _open_log(file, whole=False) as (header, logged):
         spec = header["eval"]
         samples = [_sample(sample, spec["model"]) for sample in logged]
     scorers = _primary_first(samples, header)

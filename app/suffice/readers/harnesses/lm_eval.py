@@ -3,15 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Any
 
 from suffice.models.reading import ReadOptions
 from suffice.readers.files import File
 from suffice.readers.harnesses import fields
-from suffice.readers.harnesses.fields import dig, first, has
-from suffice.readers.part import Run
+from suffice.readers.harnesses.fields import Piece, dig, first, has
+from suffice.readers.part import Run, grouped
 from suffice.readers.problems import NotResultsError
 
 FORMAT = "lm-evaluation-harness"
@@ -24,44 +22,35 @@ Scores = dict[str, dict[Any, Any]]
 """For each "metric,filter", each document's value."""
 
 
-@dataclass
-class _Piece:
-    file: str
-    path: PurePosixPath
-    task: str
-    stamp: str
-    results: dict[str, Any]
-    scores: Scores
-
-
 def matches(file: File) -> bool:
     is_results = has(file.json, "results", "configs", "versions")
     return is_results or has(first(file.json), "doc_id", "filtered_resps")
 
 
-def extract(file: File, options: ReadOptions) -> Iterator[_Piece]:
-    task, stamp, *_ = *_STAMP.split(file.path.stem.removeprefix("samples_")), ""
+def extract(file: File, options: ReadOptions) -> Iterator[Piece]:
     if has(file.json, "results", "configs"):
-        yield _Piece(file.name, file.path, task, stamp, file.json, {})
+        yield Piece(file.name, file.path, file.json, {})
     elif scores := _scores(file):
-        yield _Piece(file.name, file.path, task, stamp, {}, scores)
+        yield Piece(file.name, file.path, {}, scores)
     else:
         raise NotResultsError(file.name, "its metrics are the whole corpus's, not a document's.")
 
 
-def finish(pieces: list[_Piece], options: ReadOptions) -> Iterator[Run | NotResultsError]:
+def finish(pieces: list[Piece], options: ReadOptions) -> Iterator[Run | NotResultsError]:
     """Samples and results are paired by their time stamp, and if need be by their folder."""
-    unused = {piece.file: piece for piece in pieces if piece.results}
-    by_stamp = defaultdict(list)
-    for piece in unused.values():
-        by_stamp[piece.stamp].append(piece)
-    for piece in (piece for piece in pieces if piece.scores):
-        near = [one for one in by_stamp[piece.stamp] if one.path.parent == piece.path.parent]
-        paired = near or by_stamp[piece.stamp]
+    unused = {piece.file: piece for piece in pieces if piece.about}
+    by_stamp = grouped(unused.values(), lambda piece: _task_and_stamp(piece)[1])
+    for piece in (piece for piece in pieces if piece.results):
+        paired = by_stamp[_task_and_stamp(piece)[1]]
+        paired = [one for one in paired if one.path.parent == piece.path.parent] or paired
         header = paired[0] if len(paired) == 1 else piece
         unused.pop(header.file, None)
-        yield _run(piece, header.results, options)
+        yield _run(piece, header.about, options)
     yield from (NotResultsError(file, _NO_SAMPLES) for file in unused)
+
+
+def _task_and_stamp(piece: Piece) -> list[str]:
+    return [*_STAMP.split(piece.path.stem.removeprefix("samples_")), ""][:2]
 
 
 def _scores(file: File) -> Scores:
@@ -78,10 +67,10 @@ def _scores(file: File) -> Scores:
     return scores
 
 
-def _run(piece: _Piece, results: dict[str, Any], options: ReadOptions) -> Run:
-    task, folder = piece.task, piece.path.parent
-    chosen = fields.choose_metric(_primary_first(piece, results), options.metric)
-    scores = piece.scores.get(chosen["metric"]) or dict.fromkeys(first([*piece.scores.values()]))
+def _run(piece: Piece, results: dict[str, Any], options: ReadOptions) -> Run:
+    (task, stamp), folder = _task_and_stamp(piece), piece.path.parent
+    chosen = fields.choose_metric(_primary_first(piece.results, task, results), options.metric)
+    scores = piece.results.get(chosen["metric"]) or dict.fromkeys(first([*piece.results.values()]))
     model = results.get("model_name") or dig(results, "config", "model")
     warnings = []
     if not results:
@@ -92,15 +81,15 @@ def _run(piece: _Piece, results: dict[str, Any], options: ReadOptions) -> Run:
         format=FORMAT,
         file=piece.file,
         path=piece.path,
-        system=model or folder.name or piece.stamp or task,
-        setup=_setup(results) if results else {"run": piece.stamp[:19], "folder": folder},
+        system=model or folder.name or stamp or task,
+        setup=_setup(results) if results else {"run": stamp[:19], "folder": folder},
         benchmark=task,
         suite=_suite(task, results),
-        id=piece.stamp and f"{piece.stamp} {folder}",
+        id=stamp and f"{stamp} {folder}",
         rows=[{"task": document, "score": score} for document, score in scores.items()],
         shared={
             "group": task,
-            "date": fields.day(piece.stamp),
+            "date": fields.day(stamp),
             "model": model,
             "data_version": dig(results, "versions", task),
             "evaluator_version": results.get("lm_eval_version"),
@@ -110,15 +99,15 @@ def _run(piece: _Piece, results: dict[str, Any], options: ReadOptions) -> Run:
     )
 
 
-def _primary_first(piece: _Piece, results: dict[str, Any]) -> list[str]:
+def _primary_first(scores: Scores, task: str, results: dict[str, Any]) -> list[str]:
     """The task's first metric under its first filter."""
-    metric = dig(first(dig(results, "configs", piece.task, "metric_list")), "metric")
-    filter = dig(first(dig(results, "configs", piece.task, "filter_list")), "name")
+    metric = dig(first(dig(results, "configs", task, "metric_list")), "metric")
+    filter = dig(first(dig(results, "configs", task, "filter_list")), "name")
 
     def rank(name: str) -> tuple[bool, bool]:
         return not name.startswith(f"{metric},"), not name.endswith(f",{filter}")
 
-    return sorted(piece.scores, key=rank)
+    return sorted(scores, key=rank)
 
 
 def _setup(results: dict[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from suffice.models.reading import ReadOptions
 from suffice.readers.files import File
-from suffice.readers.harnesses.fields import day, has
+from suffice.readers.harnesses.fields import day
 from suffice.readers.part import Row, Run, named_place
 from suffice.readers.problems import NotResultsError
 from suffice.readers.splits import SIZES, VERIFIED, instance_rows, split_of_place, whole_split
@@ -79,11 +79,9 @@ def _solved_list(document: dict[str, Any]) -> list[str] | None:
 
 
 def _is_details(document: Any) -> bool:
-    return (
-        isinstance(document, dict)
-        and bool(document)
-        and all(has(one, "resolved") and "total" not in one for one in document.values())
-    )
+    details = document.values() if isinstance(document, dict) else ()
+    fits = (type(one) is dict and "resolved" in one and "total" not in one for one in details)
+    return bool(details) and all(fits)
 
 
 def _is_site(document: dict[str, Any]) -> bool:

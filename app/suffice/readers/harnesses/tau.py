@@ -6,7 +6,7 @@ from typing import Any
 
 from suffice.models.reading import ReadOptions
 from suffice.readers.files import File
-from suffice.readers.harnesses.fields import assistant_turns, dig, first, has
+from suffice.readers.harnesses.fields import dig, first, has
 from suffice.readers.part import Row, Run, named_place
 
 FORMAT = "tau-bench"
@@ -47,6 +47,7 @@ def transcripts(file: File, options: ReadOptions) -> Iterator[tuple[Run, Row, An
 
 
 def _row(episode: dict[str, Any]) -> Row:
+    messages = episode["traj"] or []
     # An exception is recorded as a reward of 0, though nothing was scored.
     crashed = bool(dig(episode, "info", "error")) and not episode["reward"]
     return {
@@ -55,7 +56,7 @@ def _row(episode: dict[str, Any]) -> Row:
         "score": None if crashed else episode["reward"],
         "error": crashed,
         "status": "error" if crashed else None,
-        "steps": assistant_turns(episode["traj"]),
+        "steps": sum(dig(message, "role") == "assistant" for message in messages) or None,
     }
 
 

@@ -23,13 +23,12 @@ def matches(file: File) -> bool:
 
 def extract(file: File, options: ReadOptions) -> Iterator[Run]:
     if _is_simulation(file):
-        raise NotResultsError(
-            file.name, "it is one simulation. Its run's results.json lists them all."
-        )
-    info = file.json["info"]
+        raise NotResultsError(file.name, "it is one simulation. Give its run's results.json.")
+    info, stamp = file.json["info"], file.json.get("timestamp")
     agent, domain = info["agent_info"], info["environment_info"]["domain_name"]
     rows = [_row(simulation) for simulation in _simulations(file)]
     tried = {str(row["task"]) for row in rows}
+    listed = [one["id"] for one in file.json.get("tasks") or []]
     setup = fields.settings(
         agent.get("llm_args"),
         {"agent": agent.get("implementation"), "user": dig(info, "user_info", "llm")},
@@ -42,18 +41,12 @@ def extract(file: File, options: ReadOptions) -> Iterator[Run]:
         system=agent.get("llm") or agent["implementation"],
         setup=setup,
         benchmark=f"{FORMAT}/{domain}",
-        id=fields.short_hash([file.json.get("timestamp"), rows])
-        if file.json.get("timestamp")
-        else "",
+        id=fields.short_hash([stamp, rows]) if stamp else "",
         rows=rows,
-        untried=[
-            {"task": one["id"]}
-            for one in file.json.get("tasks") or []
-            if str(one["id"]) not in tried
-        ],
+        untried=[{"task": task} for task in listed if str(task) not in tried],
         shared={
             "group": domain,
-            "date": fields.date_of(file.json.get("timestamp")),
+            "date": fields.date_of(stamp),
             "model": agent.get("llm"),
             "evaluator_version": info.get("git_commit"),
             "settings_version": fields.short_hash(setup),
@@ -80,11 +73,8 @@ def _row(simulation: dict[str, Any]) -> Row:
     reason = simulation.get("termination_reason")
     reward = simulation.get("reward", dig(simulation, "reward_info", "reward"))
     # The user's messages and `user_cost` are the simulator's, not the agent's.
-    usage = [
-        message.get("usage")
-        for message in simulation.get("messages") or []
-        if message.get("role") == "assistant"
-    ]
+    messages = simulation.get("messages") or []
+    usage = [message.get("usage") for message in messages if message.get("role") == "assistant"]
     return {
         "task": simulation["task_id"],
         "trial": simulation.get("trial"),

@@ -1,27 +1,16 @@
 """Terminal-Bench before Harbor: a run's results.json, its trials' own, and run_metadata.json."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Any
 
 from suffice.models.reading import ReadOptions
 from suffice.readers.files import File
 from suffice.readers.harnesses import fields
-from suffice.readers.harnesses.fields import dig, first, has
+from suffice.readers.harnesses.fields import Piece, dig, first, has
 from suffice.readers.part import Row, Run, named_place
+from suffice.readers.tables.roles import fold
 
 FORMAT = "Terminal-Bench"
-
-
-@dataclass
-class _Piece:
-    file: str
-    path: PurePosixPath
-    """Where its run's results.json is, or would be."""
-    trials: dict[Any, Row]
-    is_summary: bool = False
-    metadata: dict[str, Any] | None = None
 
 
 def matches(file: File) -> bool:
@@ -32,30 +21,30 @@ def matches(file: File) -> bool:
     return is_trial and has(trial, "task_id", "is_resolved")
 
 
-def extract(file: File, options: ReadOptions) -> Iterator[_Piece]:
+def extract(file: File, options: ReadOptions) -> Iterator[Piece]:
+    """A trial's own file is keyed by its name, and a run's trials by their positions."""
     document = file.json
     if "results" in document:
-        rows = dict(enumerate(map(_row, document["results"])))
-        yield _Piece(file.name, file.path, rows, is_summary=True)
+        yield Piece(file.name, file.path, {}, dict(enumerate(map(_row, document["results"]))))
     elif "task_id" in document:  # RUN/TASK/TRIAL/results.json
         run = file.path.parent.parent.parent / "results.json"
-        yield _Piece(file.name, run, {file.name: _row(document)})
+        yield Piece(file.name, run, {}, {file.name: _row(document)})
     else:
-        yield _Piece(file.name, file.path, {}, metadata=document)
+        yield Piece(file.name, file.path, document, {})
 
 
-def finish(pieces: list[_Piece], options: ReadOptions) -> Iterator[Run]:
-    metadata = {piece.path.parent: piece.metadata for piece in pieces if piece.metadata}
-    summarised = {piece.path.parent for piece in pieces if piece.is_summary}
-    runs: dict[PurePosixPath, _Piece] = {}
-    for piece in pieces:
-        if piece.is_summary or (piece.trials and piece.path.parent not in summarised):
-            runs.setdefault(piece.path, piece).trials.update(piece.trials)
+def finish(pieces: list[Piece], options: ReadOptions) -> Iterator[Run]:
+    metadata = {piece.path.parent: piece.about for piece in pieces if piece.about}
+    trials = [piece for piece in pieces if piece.file in piece.results]
+    runs = {one.path: one for one in pieces if not one.about and one.file not in one.results}
+    summarised = {path.parent for path in runs}
+    for piece in (piece for piece in trials if piece.path.parent not in summarised):
+        runs.setdefault(piece.path, piece).results.update(piece.results)
     for path, piece in runs.items():
         yield _run(piece, metadata.get(path.parent) or {})
 
 
-def _run(piece: _Piece, about: dict[str, Any]) -> Run:
+def _run(piece: Piece, about: dict[str, Any]) -> Run:
     """A leaderboard's DATE_AGENT_MODEL folder is one system, however many runs it holds."""
     folders = [piece.path.parent, piece.path.parent.parent]
     entry = next((one for one in folders if one.name[8:9] == "_" and fields.day(one.name)), None)
@@ -68,7 +57,7 @@ def _run(piece: _Piece, about: dict[str, Any]) -> Run:
     dataset = place.parent.name if "@" in place.parent.name else ""
     if about.get("dataset_name"):
         dataset = f"{about['dataset_name']}@{about.get('dataset_version')}"
-    rows = list(piece.trials.values())
+    rows = list(piece.results.values())
     untried = set(about.get("task_ids") or []) - {row["task"] for row in rows}
     return Run(
         format=FORMAT,
@@ -89,7 +78,7 @@ def _run(piece: _Piece, about: dict[str, Any]) -> Run:
 
 def _row(trial: dict[str, Any]) -> Row:
     mode = trial.get("failure_mode")
-    status = None if mode in ("unset", "none") else mode
+    status = None if fold(str(mode)) in ("unset", "none", "") else mode
     # Agents that don't count tokens report 0.
     return {
         "task": trial["task_id"],

@@ -1,79 +1,65 @@
 """Cells to dates, in UTC."""
 
 import re
-import warnings
-from typing import Any
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pandas as pd
+from dateutil import parser
 from numpy.typing import NDArray
 
-from suffice.attempts.text import distinct
 from suffice.readers.tables.numbers import BLANKS, keep_as_text
 from suffice.readers.tables.sheet import Sheet
 
-_DAY_AND_MONTH = r"^(\d{1,2})([./-])(\d{1,2})[./-](?:\d{4}|\d{2})\b"
-_SPREADSHEET_EPOCH = 25569
-"""1970-01-01, as spreadsheets count days."""
-_MAX_SPELLED_OUT = 100_000
+MAX_SPELLED_OUT = 100_000
+"""How many different dates of one column may be in another spelling than ISO's."""
+_DAY_AND_MONTH = re.compile(r"(\d{1,2})([./-])(\d{1,2})[./-](?:\d{4}|\d{2})\b")
+_HAS_YEAR = re.compile(r"\d{4}|\d[./ -]\w+[./ -]\d")
 _REMEDY = f"Write dates as 2025-01-31, or {keep_as_text('date')}"
 
 
 def dates(sheet: Sheet, column: int) -> NDArray[np.datetime64]:
-    codes, labels = distinct(sheet.columns[column])
-    text = pd.Series(pd.array(labels, dtype="str"))
-    parsed = _parse(text, format="ISO8601")
-    left = np.flatnonzero(np.isnat(parsed) & ~text.str.lower().isin(BLANKS))
-    if len(left):
-        odd = text.iloc[left[:_MAX_SPELLED_OUT]]
-        day_first, unclear = _day_first(odd)
-        if unclear is not None:
-            complaint = f"could have its day or its month first. {_REMEDY}"
-            raise sheet.bad_cell(int((codes == unclear).argmax()), column, complaint)
-        parsed[odd.index] = _spelled_out(odd, day_first)
-        if (bad := np.isin(codes, left[np.isnat(parsed[left])])).any():
-            raise sheet.bad_cell(int(bad.argmax()), column, f"is not a date. {_REMEDY}")
+    codes, labels = sheet.texts(column)
+    texts = labels.to_numpy(zero_copy_only=False)
+    iso = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True).tz_localize(None)
+    parsed = np.array(iso, "datetime64[s]")
+    is_read = (parsed >= np.datetime64("1900")) & (parsed <= np.datetime64("2200"))
+    others = {i: texts[i] for i in np.flatnonzero(~is_read) if texts[i].lower() not in BLANKS}
+
+    # One date that can be read only one way settles the whole column.
+    numeric = {i: match for i, text in others.items() if (match := _DAY_AND_MONTH.match(text))}
+    day_first = any(int(match[1]) > 12 or match[2] == "." for match in numeric.values())
+    is_unclear = day_first == any(int(match[3]) > 12 for match in numeric.values())
+    for count, (i, text) in enumerate(others.items()):
+        if count == MAX_SPELLED_OUT:
+            fault = f"is past the limit of {MAX_SPELLED_OUT:,} dates in such a spelling"
+        elif is_unclear and i in numeric and int(numeric[i][1]) != int(numeric[i][3]):
+            fault = "could have its day or its month first"
+        elif (found := moment(text, day_first)) is None:
+            fault = "is not a date"
+        else:
+            parsed[i] = round(found.timestamp())
+            continue
+        raise sheet.bad_cell(int((codes == i).argmax()), column, f"{fault}. {_REMEDY}")
     return parsed[codes]
 
 
-def _spelled_out(text: "pd.Series[str]", day_first: bool) -> NDArray[np.datetime64]:
-    number = pd.to_numeric(text, errors="coerce").to_numpy(float, na_value=np.nan)
-    seconds = np.select(
-        [(number > 2e4) & (number < 1e5), (number > 1e9) & (number < 1e10), number > 1e12],
-        [(number.clip(0, 1e5) - _SPREADSHEET_EPOCH) * 86400, number, number / 1000],
-        np.nan,
-    )
-    counted = _parse(pd.Series(np.where(seconds < 1e10, seconds.round(), np.nan)), unit="s")
-    # A date that starts with its year is never day first, and one without a year is no date.
-    dated = text.str.contains(r"\d{4}|\d[./ -]\w+[./ -]\d") & np.isnan(number)
-    year_first = text.str.match(r"\d{4}")
-    parsed = np.where(
-        year_first,
-        _parse(text.where(dated & year_first), format="mixed"),
-        _parse(text.where(dated & ~year_first), format="mixed", dayfirst=day_first),
-    )
-    return np.where(np.isnan(number), parsed, counted)
-
-
-def _day_first(text: "pd.Series[str]") -> tuple[bool, int | None]:
-    """Whether days come before months, and if nothing shows it, a date that depends on it."""
-    found = {
-        i: match
-        for i, one in zip(text.index, text, strict=True)
-        if (match := re.match(_DAY_AND_MONTH, one))
-    }
-    day_first = any(int(match[1]) > 12 or match[2] == "." for match in found.values())
-    month_first = any(int(match[3]) > 12 for match in found.values())
-    if day_first != month_first:
-        return day_first, None
-    either = (i for i, match in found.items() if int(match[1]) != int(match[3]))
-    return False, next(either, None)
-
-
-def _parse(values: "pd.Series[Any]", **how: Any) -> NDArray[np.datetime64]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # About time zones that it doesn't know.
-        parsed = pd.to_datetime(values, errors="coerce", utc=True, **how)
-    seconds = np.array(parsed.dt.tz_localize(None), "datetime64[s]")
-    seconds[(seconds < np.datetime64("1900")) | (seconds > np.datetime64("2200"))] = None
-    return seconds
+def moment(text: str, day_first: bool) -> datetime | None:
+    """A date or time in any usual spelling, a spreadsheet's count of days, or Unix time."""
+    with suppress(ValueError, OverflowError):
+        if re.fullmatch(r"\d+(\.\d*)?(e\+?\d+)?", text):
+            number = float(text)
+            if 2e4 < number < 1e5:
+                return datetime(1899, 12, 30, tzinfo=UTC) + timedelta(days=number)
+            seconds = number / 1000 if number > 1e12 else number
+            return datetime.fromtimestamp(seconds, UTC) if 1e9 < seconds < 7e9 else None
+        if _HAS_YEAR.search(text) and len(text) < 100:
+            found: datetime = parser.parse(
+                text,
+                default=datetime(1, 1, 1, tzinfo=UTC),
+                dayfirst=day_first and not text[:4].isdigit(),
+                tzinfos=lambda name, offset: offset or 0,  # A zone's name alone is taken as UTC.
+            )
+            return found if 1900 <= found.year < 2200 else None
+    return None

@@ -5,32 +5,33 @@ import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from numpy.typing import NDArray
 
 from suffice.attempts.table import check_size
 from suffice.attempts.text import Cells, pc
 from suffice.errors import InputError
-from suffice.readers.files import BOM, File
+from suffice.readers.files import BOM, File, check_length, count_bytes
 from suffice.readers.problems import NotResultsError, quoted
-from suffice.readers.tables.sheet import HEADER_ROWS, RoleOf, Sheet, check_shape, find_header
+from suffice.readers.tables.roles import RoleOf
+from suffice.readers.tables.sheet import HEADER_ROWS, Sheet, check_shape, find_header
 
-_SEPARATORS = ",;\t"
 _BLOCK_BYTES = 8 * 2**20
+_TOP_BYTES = 2**22
 _MAX_RAGGED_BLANKS = 100_000
 _SHIELDED_FORMULA = r"^'('*[=+\-@])"
 _REPETITIVE = ("system", "task", "group", "trial", "benchmark", "status", "date")
+_CODED = pa.dictionary(pa.int32(), pa.string())
 _NOT_A_TABLE = "it is not a table with system, task and score columns, or a harness's result file."
 
 
-@dataclass
-class _Header:
+class _Header(NamedTuple):
     names: list[str]
     separator: str
     row: int
@@ -42,38 +43,38 @@ class _Header:
 
 
 def csv_sheet(file: File, role: RoleOf) -> Sheet:
-    _check_text(file)
-    data = file.read()
-    header = _header(data, role)
+    data = _bytes_of(file)
+    header = _header(data[:_TOP_BYTES].tobytes(), role)
     if header.is_spaced:  # The space would make a quote part of the value.
-        data = data.replace(f'{header.separator} "'.encode(), f'{header.separator}"'.encode())
-    shielded = b"'" in data
-    repetitive = [role(name) in _REPETITIVE and not shielded for name in header.names]
+        spaced, tight = f'{header.separator} "'.encode(), f'{header.separator}"'.encode()
+        data = memoryview(data.tobytes().replace(spaced, tight))
+    kinds = {
+        str(i): _CODED if role(one) in _REPETITIVE else pa.string()
+        for i, one in enumerate(header.names)
+    }
     try:
-        table, numbers = _body(data, header, repetitive, file.name)
+        columns, numbers = _body(data, header, kinds, file.name)
     except InputError:
         if header.is_known or (file.chosen and file.path.suffix.lower() == ".csv"):
             raise
         raise NotResultsError(file.name, _NOT_A_TABLE) from None
     names = [re.sub(_SHIELDED_FORMULA, r"\1", name) for name in header.names]
-    columns = [_unshielded(cells) if shielded else cells for cells in table.columns]
     kind = "TSV" if header.separator == "\t" else "CSV"
     return Sheet(file.name, kind, names, columns, numbers, separator=header.separator)
 
 
-def check_utf8(data: bytes, name: str) -> None:
+def decoded(data: bytes | memoryview, name: str) -> str:
     try:
-        if not data.isascii():
-            data.decode()
+        return str(data, "utf-8")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = 1 + bytes(data[: error.start]).count(b"\n")
         raise InputError(
             f"{name}, line {line}: the text is not UTF-8. Save the file as UTF-8 (in Excel,"
             " 'CSV UTF-8')."
         ) from None
 
 
-def _check_text(file: File) -> None:
+def _bytes_of(file: File) -> memoryview:
     if file.head.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise InputError(f"{file.name} is in UTF-16. Save it as UTF-8 (in Excel, 'CSV UTF-8').")
     if file.head.startswith(b"\xd0\xcf\x11\xe0"):
@@ -81,16 +82,24 @@ def _check_text(file: File) -> None:
         raise NotResultsError(file.name, reason)
     if b"\0" in file.head[:16]:
         raise NotResultsError(file.name, _NOT_A_TABLE)
+    check_length(file.name, file.size)
+    # Arrow's memory comes in large pages, and fills several times as fast as that of bytes.
+    data = memoryview(pa.allocate_buffer(file.size)).cast("B")
+    with file.open() as stream:
+        return data[: stream.readinto(data)]  # type: ignore[attr-defined]
 
 
-def _header(data: bytes, role: RoleOf) -> _Header:
+def _header(top: bytes, role: RoleOf) -> _Header:
     """The separator is the one that makes the likeliest header."""
-    top = io.TextIOWrapper(io.BytesIO(data), "utf-8", "surrogateescape", newline="")
-    lines = list(islice(iter(lambda: top.readline(2**21), ""), HEADER_ROWS))
-    marks = [mark for mark in _SEPARATORS if any(mark in line for line in lines)] or [","]
+    lines = list(
+        islice(
+            io.TextIOWrapper(io.BytesIO(top), "utf-8", "surrogateescape", newline=""), HEADER_ROWS
+        )
+    )
+    marks = [mark for mark in ",;\t" if mark in "".join(lines)] or [","]
     found = {mark: find_header((row for row, _ in _rows(lines, mark)), role) for mark in marks}
     separator = max(found, key=lambda mark: found[mark].likeness)
-    known, _, position = found[separator]
+    (known, _), position = found[separator]
     names, used = next(islice(_rows(lines, separator), position, None), ([], 0))
     above = "".join(lines[:used])
     spaced = f"{separator} " in "".join(lines[used - 1 : used]) and '"' not in above
@@ -108,107 +117,83 @@ def _rows(lines: list[str], separator: str) -> Iterator[tuple[list[str], int]]:
 
 
 def _body(
-    data: bytes, header: _Header, repetitive: list[bool], name: str
-) -> tuple[pa.Table, NDArray[np.intp]]:
+    data: memoryview, header: _Header, kinds: dict[str, Any], name: str
+) -> tuple[list[Cells], "pd.Index[int]"]:
     """The cells under the header, as text, and the number of each row."""
-    quotes = b'"' in data
-    lines = max(_count(data, b"\n"), _count(data, b"\r")) - header.row
-    check_size(0 if quotes else lines)
-    check_shape(name, lines, len(header.names))
-    check_utf8(data, name)
-    kinds = {
-        str(i): pa.dictionary(pa.int32(), pa.string()) if repeats else pa.string()
-        for i, repeats in enumerate(repetitive)
-    }
+    *line_ends, quotes, shields = count_bytes(data, b"\n\r\"'")
+    check_size(0 if quotes else max(line_ends) - header.row)
+    check_shape(name, max(line_ends) - header.row, len(kinds))
+    if np.frombuffer(data, np.uint8).max() > 127:
+        decoded(data, name)
+    ragged: list[Any] = []
 
-    def parse(on_ragged: Callable[[Any], Literal["skip", "error"]] | None) -> pa.Table:
-        body: Any = pa.BufferReader(pa.py_buffer(data).slice(header.end))
-        # Only a single thread knows a ragged row's number.
-        how = pyarrow.csv.ReadOptions(
-            column_names=list(kinds), block_size=_BLOCK_BYTES, use_threads=not on_ragged
-        )
-        dialect = pyarrow.csv.ParseOptions(
-            delimiter=header.separator,
-            newlines_in_values=quotes,
-            ignore_empty_lines=False,
-            invalid_row_handler=on_ragged,
-        )
-        types = pyarrow.csv.ConvertOptions(column_types=kinds, check_utf8=False)
-        return pyarrow.csv.read_csv(body, how, dialect, types)
+    def on_ragged(row: Any) -> Literal["skip", "error"]:
+        """A row with too few or too many fields is passed over only if it is blank."""
+        ragged.append(row)
+        is_blank = not row.text.strip(f"{header.separator} \t\x1a")
+        return "skip" if is_blank and len(ragged) <= _MAX_RAGGED_BLANKS else "error"
 
-    ragged = _Ragged(header, name, [])
+    parse = partial(_parse, data[header.end :], header.separator, kinds, quotes > 0)
     try:
         table = parse(None) if header.end < len(data) else pa.schema(kinds).empty_table()
     except pa.ArrowInvalid:
         try:
-            table = parse(ragged.judge)
+            table = parse(on_ragged)
         except pa.ArrowInvalid:
-            raise ragged.error() from None
+            raise _bad_row(name, header, ragged[-1] if ragged else None) from None
     check_size(len(table))
-    first = header.row + 1
-    numbers = np.arange(first, first + len(table) + len(ragged.blanks))
-    numbers = np.delete(numbers, ragged.blanks) if ragged.blanks else numbers
-    if quotes and len(table) and _ends_inside_quotes(data, table.columns[-1][-1].as_py()):
+    numbers = pd.RangeIndex(header.row + 1, header.row + 1 + len(table) + len(ragged))
+    numbers = numbers.delete([row.number - 1 for row in ragged]) if ragged else numbers
+    # Arrow takes all that follows a quote that never closes as the last cell.
+    last = table.columns[-1][-1].as_py() if quotes and len(table) else ""
+    opened = b'"' + last.replace('"', '""').encode()
+    if last.strip('"\r\n') and data[-len(opened) :] == opened:
         raise InputError(
             f"{name}, row {numbers[-1]}: a quote is opened and never closed. Close it, or if the"
             " file is cut off, save it again."
         )
-    return table, numbers
+    return [_unshielded(cells) if shields else cells for cells in table.columns], numbers
 
 
-@dataclass
-class _Ragged:
-    """Rows with too few or too many fields. A blank one is passed over; any other is a fault."""
+def _parse(
+    body: memoryview,
+    separator: str,
+    kinds: dict[str, Any],
+    has_quotes: bool,
+    on_ragged: Callable[[Any], Literal["skip", "error"]] | None,
+) -> pa.Table:
+    # Only a single thread knows a ragged row's number.
+    threads, block = not on_ragged and len(body) > _BLOCK_BYTES, min(len(body) + 1, _BLOCK_BYTES)
+    how = pyarrow.csv.ReadOptions(use_threads=threads, block_size=block, column_names=list(kinds))
+    dialect = pyarrow.csv.ParseOptions(
+        delimiter=separator,
+        newlines_in_values=has_quotes,
+        ignore_empty_lines=False,
+        invalid_row_handler=on_ragged,
+    )
+    types = pyarrow.csv.ConvertOptions(column_types=kinds, check_utf8=False)
+    source: Any = pa.BufferReader(body)
+    return pyarrow.csv.read_csv(source, how, dialect, types)
 
-    header: _Header
-    name: str
-    blanks: list[int]
-    fault: Any = None
 
-    def judge(self, row: Any) -> Literal["skip", "error"]:
-        is_blank = not row.text.strip(f"{self.header.separator} \t\x1a")
-        if is_blank and len(self.blanks) < _MAX_RAGGED_BLANKS:
-            self.blanks.append(row.number - 1)
-            return "skip"
-        self.fault = row
-        return "error"
-
-    def error(self) -> InputError:
-        row = self.fault
-        if row is None:
-            return InputError(
-                f"{self.name} has a row of over {_BLOCK_BYTES // 2**20} MiB. Look for a quote that"
-                " is never closed."
-            )
-        remedy = (
-            "Fill in or remove the row. If it is the last, the file may be cut off."
-            if row.actual_columns < row.expected_columns
-            else "Put quotes around a value that holds the separator, such as a decimal comma."
-        )
+def _bad_row(name: str, header: _Header, row: Any) -> InputError:
+    if row is None:
+        limit = _BLOCK_BYTES // 2**20
         return InputError(
-            f"{self.name}, row {self.header.row + row.number}: the header has"
-            f" {row.expected_columns} fields, and {quoted(row.text)} has {row.actual_columns}."
-            f" {remedy}"
+            f"{name} has a row of over {limit} MiB. Look for a quote that never closes."
         )
-
-
-def _count(data: bytes, byte: bytes) -> int:
-    """As bytes.count, several times as fast."""
-    if byte not in data:
-        return 0
-    cells = np.frombuffer(data, np.uint8)
-    blocks = (cells[start : start + 2**18] for start in range(0, len(cells), 2**18))
-    return sum(int(np.count_nonzero(block == ord(byte))) for block in blocks)
-
-
-def _ends_inside_quotes(data: bytes, last_cell: str) -> bool:
-    """Arrow takes all that follows a quote that never closes as the last cell."""
-    opened = b'"' + last_cell.replace('"', '""').encode()
-    return bool(last_cell.strip('"\r\n')) and data.endswith(opened)
+    remedy = "Put quotes around a value that holds the separator, such as a decimal comma."
+    if row.actual_columns < row.expected_columns:
+        remedy = "Fill in or remove the row. If it is the last, the file may be cut off."
+    return InputError(
+        f"{name}, row {header.row + row.number}: the header has {row.expected_columns} fields, and"
+        f" {quoted(row.text)} has {row.actual_columns}. {remedy}"
+    )
 
 
 def _unshielded(cells: Cells) -> Cells:
     """Without the quote that keeps a spreadsheet from running a cell as a formula."""
-    if not pc.any(pc.starts_with(cells, "'")).as_py():
+    text = cells.cast(pa.string())
+    if not pc.any(pc.starts_with(text, "'")).as_py():
         return cells
-    return pc.replace_substring_regex(cells, _SHIELDED_FORMULA, r"\1")
+    return pc.replace_substring_regex(text, _SHIELDED_FORMULA, r"\1")

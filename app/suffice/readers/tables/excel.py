@@ -6,15 +6,17 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from suffice import limits
 from suffice.attempts.text import cells_of, spell
 from suffice.errors import LimitError
-from suffice.readers.archives import damaged, open_zip, zip_member
+from suffice.readers.archives import damaged, open_zip, zip_blocks
 from suffice.readers.files import File
 from suffice.readers.problems import size
-from suffice.readers.tables.sheet import RoleOf, Sheet, check_shape, find_header
+from suffice.readers.tables.roles import RoleOf
+from suffice.readers.tables.sheet import Sheet, check_shape, find_header
 
 MAX_WORKBOOK_BYTES = 512 * 2**20
 _COLUMN = re.compile(rb"""\sr=["']([A-Za-z]{1,9})\d""")
@@ -45,7 +47,7 @@ def excel_sheets(file: File, role: RoleOf) -> Iterator[Sheet]:
                 cells_of([None if (cell := row[i]) == "" else cell for row in body])
                 for i in range(len(header))
             ]
-            name, numbers = f"{file.name}, sheet {about.name!r}", np.arange(len(body)) + top + 2
+            name, numbers = f"{file.name}, sheet {about.name!r}", pd.RangeIndex(len(body)) + top + 2
             yield Sheet(name, "Excel", header, columns, numbers, title=about.name)
 
 
@@ -71,8 +73,7 @@ def _check_extent(file: File, data: bytes) -> None:
         _check_bytes(file, unpacked)
         lengths = np.zeros(1, int)
         for entry in entries:
-            with zip_member(archive, entry, file.name) as member:
-                xml = member.read()
+            xml = b"".join(zip_blocks(archive, entry, file.name))
             if "sharedStrings" in entry.filename:
                 ends = [match.end() for match in re.finditer(rb"</[\w:]*si>", xml)]
                 lengths = np.diff([0, *ends, len(xml)])

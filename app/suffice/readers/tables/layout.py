@@ -2,9 +2,9 @@
 
 from suffice.errors import InputError
 from suffice.models.reading import ReadOptions
-from suffice.readers.problems import NotResultsError, quoted, some
-from suffice.readers.tables.roles import ROLES, fold, rank_of, role_of
-from suffice.readers.tables.sheet import RoleOf, Sheet
+from suffice.readers.problems import NotResultsError, option, quoted, some
+from suffice.readers.tables.roles import ROLES, RoleOf, fold, rank_of, role_of
+from suffice.readers.tables.sheet import Sheet
 
 Layout = dict[str, list[int]]
 """For each of our columns, the sheet's. Several are joined into one name."""
@@ -42,18 +42,11 @@ def find_layout(sheet: Sheet, options: ReadOptions) -> Layout:
     }
 
 
-def column_named(sheet: Sheet, name: str) -> int | None:
-    if name in sheet.header:
-        return sheet.header.index(name)
-    folded = [fold(one) for one in sheet.header]
-    return folded.index(fold(name)) if fold(name) and fold(name) in folded else None
-
-
 def missing_column(sheet: Sheet, role: str, why: str = "", remedy: str = "") -> NotResultsError:
     return NotResultsError(
         sheet.name,
         f"there is no {role} column{why}. The columns are {some(sheet.header, 12)}. Add one named"
-        f" {role}, or say which it is, as in --columns {role}=NAME.{remedy}",
+        f" {role}, or say which it is: set {option('columns', {role: 'NAME'})}.{remedy}",
     )
 
 
@@ -63,9 +56,8 @@ def _asked(options: ReadOptions) -> dict[str, str]:
 
 
 def _find(sheet: Sheet, role: str, name: str) -> list[int]:
-    whole = column_named(sheet, name)
-    parts = name.split("+") if whole is None and role in _JOINABLE else [name]
-    found = [i for part in parts if (i := column_named(sheet, part)) is not None]
+    parts = name.split("+") if sheet.named(name) is None and role in _JOINABLE else [name]
+    found = [i for part in parts if (i := sheet.named(part)) is not None]
     if len(found) < len(parts):
         raise NotResultsError(
             sheet.name,
@@ -85,11 +77,11 @@ def _best(sheet: Sheet, role: str, found: list[int]) -> int:
 
 def ambiguous(sheet: Sheet, role: str, columns: list[int]) -> InputError:
     names = [sheet.header[i] for i in columns]
-    remedy = f"Say which, as in --columns {quoted(f'{role}={names[0]}')}"
+    remedy = f"Say which: set {option('columns', {role: names[0]})}"
     if len(set(names)) == 1:
         remedy = "Rename or remove all but one"
     elif role in _JOINABLE:
-        remedy += f", or join them with {quoted(role + '=' + '+'.join(names))}"
+        remedy += f", or join them with {quoted('+'.join(names))}"
     return InputError(
         f"{sheet.name}: the {role} could be any of the columns {some(names)}. {remedy}."
     )

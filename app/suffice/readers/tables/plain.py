@@ -1,7 +1,7 @@
 """A sheet to a table of attempts: its shape is found, and its rows are checked."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -10,29 +10,25 @@ import pandas as pd
 from pydantic import ValidationError
 
 from suffice.attempts.parquet import NOTES_KEY, POOLED, Notes
-from suffice.attempts.text import labels_of, pc, text_column
+from suffice.attempts.text import labelled
 from suffice.errors import InputError, LimitError
 from suffice.models.reading import ReadOptions
-from suffice.readers.files import TASK_LIST_STEMS, File
+from suffice.readers.files import File
 from suffice.readers.part import Table, named_place
-from suffice.readers.problems import NotResultsError, quoted, some
-from suffice.readers.tables.layout import (
-    Layout,
-    column_named,
-    find_layout,
-    missing_column,
-    roles_with,
-)
+from suffice.readers.problems import NotResultsError, option, quoted, some
+from suffice.readers.tables.layout import Layout, find_layout, missing_column, roles_with
+from suffice.readers.tables.long import long_columns
 from suffice.readers.tables.records import KEY
 from suffice.readers.tables.repeats import check_repeats
-from suffice.readers.tables.roles import TOTAL, role_of
+from suffice.readers.tables.roles import TOTAL, is_unnamed, role_of
 from suffice.readers.tables.sheet import Sheet
 from suffice.readers.tables.sheets import read_sheets
-from suffice.readers.tables.typed import is_unnamed, long_rows
-from suffice.readers.tables.wide import wide_rows
+from suffice.readers.tables.wide import wide_table
+from suffice.readers.walk import TASK_LIST_STEMS
 
 _CORNER = "column1"
 """What the user calls a first column that has no name."""
+_INCOMPLETE = "Fill it in, or remove the row if it holds totals, units or a note."
 
 
 def file_tables(file: File, options: ReadOptions) -> Iterator[Table | NotResultsError]:
@@ -60,35 +56,43 @@ def sheet_table(sheet: Sheet, path: PurePosixPath, options: ReadOptions, chosen:
     is_wide = "score" not in layout
     # A folder's table of totals, or of facts about tasks, has the shape of a wide table.
     with _skipped_if(is_wide and not chosen, sheet):
-        sheet = _of_one_metric(_without_filler(sheet, layout), layout, options)
+        sheet = _without_filler(sheet, layout)
         if is_wide:
-            rows, warnings = wide_rows(sheet, layout, options)
+            columns, numbers, warnings, odd_tasks = wide_table(sheet, layout, options)
         else:
-            rows, warnings = long_rows(sheet, layout, options), []
-    _check_rows(rows, sheet)
-    _check_subtotals(rows, sheet)
-    check_repeats(rows, sheet, layout, options)
+            sheet = _of_one_metric(sheet, options.metric)
+            columns, numbers = long_columns(sheet, layout, options), sheet.numbers
+            warnings, odd_tasks = [], []
 
     place = named_place(path)
-    names = {role: sheet.header[columns[0]] for role, columns in layout.items()}
-    scores = [name for name in sheet.header if role_of(name) == "score"]
-    return Table(
+    names = {role: sheet.header[found[0]] for role, found in layout.items()}
+    table = Table(
         format=f"wide {sheet.format}" if is_wide else sheet.format,
         file=sheet.name,
         path=path,
-        system="" if "system" in rows else place.name,
+        system="" if "system" in columns else place.name,
         setup={"folder": place.parent},
-        metric=names.get("score"),
-        other_metrics=[name for name in scores if name != names.get("score")],
+        metric=(metric := names.get("score")),
+        other_metrics=[one for one in sheet.header if role_of(one) == "score" and one != metric],
         warnings=warnings,
-        rows=rows,
-        across=("system" if "task" in layout else "task") if is_wide else None,
-        chosen=chosen,
+        columns=columns,
+        numbers=numbers,
         unit=sheet.unit,
+        chosen=chosen,
+        pooled=POOLED in sheet.header or bool(options.columns.get("benchmark")),
+        across=("system" if "task" in layout else "task") if is_wide else None,
+        odd_tasks=odd_tasks,
         group_column=names.get("group"),
-        pooled=_is_pooled(sheet, rows, options),
-        notes=_notes(sheet),
     )
+    if len(table.benchmarks) > 1 and "group" in columns:  # Benchmarks that are also the groups.
+        table.pooled |= labelled(*columns["benchmark"]).equals(labelled(*columns["group"]))
+    if NOTES_KEY in sheet.metadata:
+        with suppress(ValidationError):
+            table.notes = Notes.model_validate_json(sheet.metadata[NOTES_KEY])
+    _check_rows(table)
+    _check_subtotals(table)
+    check_repeats(columns, sheet, layout, options)
+    return table
 
 
 @contextmanager
@@ -122,8 +126,8 @@ def _layout(sheet: Sheet, options: ReadOptions) -> Layout:
         raise NotResultsError(
             sheet.name,
             f"there is no system or task column among {some(sheet.header, 8)}. Name the columns"
-            " system, task and score, or say which is which, as in --columns"
-            f" {quoted(f'task={first}')}.",
+            " system, task and score, or say which is which: for one, set"
+            f" {option('columns', {'task': first})}.",
         )
     return layout
 
@@ -132,72 +136,49 @@ def _without_filler(sheet: Sheet, layout: Layout) -> Sheet:
     """Without blank rows, or the further headers of files that were joined end to end."""
     role = "task" if "task" in layout else "system"
     key = layout[role][0]
-    positions = np.flatnonzero(sheet.holds(key, "", sheet.header[key]))
+    positions = np.flatnonzero(sheet.texts(key).among("", sheet.header[key]))
     if len(positions):
         suspects = sheet.take(positions)
         named = {i: name for i, name in enumerate(sheet.header) if not is_unnamed(name)}
-        filler = np.all([suspects.holds(i, "", name) for i, name in named.items()], axis=0)
-        if (keyless := suspects.holds(key, "") & ~filler).any():
-            raise _incomplete(suspects.place(int(keyless.argmax())), role)
+        filler = np.all([suspects.texts(i).among("", name) for i, name in named.items()], axis=0)
+        if (keyless := suspects.texts(key).among("") & ~filler).any():
+            place = suspects.place(int(keyless.argmax()))
+            raise InputError(f"{place}: there is no {role}. {_INCOMPLETE}")
         sheet = sheet.take(np.delete(np.arange(len(sheet.numbers)), positions[filler]))
     if not len(sheet.numbers):
         raise NotResultsError(sheet.name, "it has a header and no rows. Export it again.")
     return sheet
 
 
-def _of_one_metric(sheet: Sheet, layout: Layout, options: ReadOptions) -> Sheet:
+def _of_one_metric(sheet: Sheet, metric: str | None) -> Sheet:
     """Where a `metric` column says what each score measures, the rows of the chosen one."""
-    column = column_named(sheet, "metric")
-    if column is None or options.metric is None or "score" not in layout:
+    if metric is None or (column := sheet.named("metric")) is None:
         return sheet
-    metrics = text_column(sheet.columns[column])
-    if options.metric not in metrics.categories:
-        choices = some(metrics.categories, 12)
-        raise InputError(f"{sheet.name} has no metric {quoted(options.metric)}. Choose {choices}.")
-    return sheet.take(np.flatnonzero(metrics == options.metric))
+    if not len(rows := np.flatnonzero(sheet.texts(column).among(metric))):
+        choices = some(sheet.texts(column).labels.to_pylist(), 12)
+        raise InputError(f"{sheet.name} has no metric {quoted(metric)}. Choose {choices}.")
+    return sheet.take(rows)
 
 
-def _check_rows(rows: pd.DataFrame, sheet: Sheet) -> None:
+def _check_rows(table: Table) -> None:
     """A row with a task, and no system or score, only lists that task."""
-    has_result = ~np.isnan(rows["score"].to_numpy()) | rows["error"].to_numpy()
+    columns = table.columns
+    has_result = ~np.isnan(columns["score"]) | columns["error"]
     if not has_result.any():
-        raise NotResultsError(sheet.name, "no row has a score. Fill in the score column.")
-    if "system" in rows and (orphans := has_result & (rows["system"].array == "")).any():
-        raise _incomplete(f"{sheet.name}, {sheet.unit} {rows.index[orphans.argmax()]}", "system")
+        raise NotResultsError(table.file, "no row has a score. Fill in the score column.")
+    if "system" in columns and (orphans := has_result & columns["system"].among("")).any():
+        raise InputError(f"{table.place(orphans.argmax())}: there is no system. {_INCOMPLETE}")
 
 
-def _check_subtotals(rows: pd.DataFrame, sheet: Sheet) -> None:
+def _check_subtotals(table: Table) -> None:
     """A task may be named "mean", but not also score the mean of the system's other tasks."""
-    names = labels_of(rows["task"])
-    if not (totals := names.filter(pc.match_substring_regex(names, TOTAL)).to_pylist()):
+    if not (totals := sorted(filter(TOTAL.fullmatch, table.task_ids))):
         return
-    is_total = rows["task"].isin(totals)
-    system = rows["system"] if "system" in rows else np.zeros(len(rows))
-    means = rows["score"].mask(is_total).groupby(system).transform("mean")[is_total]
-    if (abs(rows["score"][is_total] - means) < 0.006).all() and means.between(0.01, 0.99).any():
+    is_total, scores = table.columns["task"].among(*totals), pd.Series(table.columns["score"])
+    system = table.columns["system"].codes if "system" in table.columns else np.zeros(len(scores))
+    means = scores.mask(is_total).groupby(system).transform("mean")[is_total]
+    if (abs(scores[is_total] - means) < 0.006).all() and means.between(0.01, 0.99).any():
         raise InputError(
-            f"{sheet.name}, {sheet.unit} {is_total.idxmax()}: {some(totals)} is the mean of the"
-            " other rows, and not a task. Remove such rows."
+            f"{table.place(is_total.argmax())}: {some(totals)} is the mean of the other rows, and"
+            " not a task. Remove such rows."
         )
-
-
-def _incomplete(place: str, role: str) -> InputError:
-    return InputError(
-        f"{place}: there is no {role}. Fill it in, or remove the row if it holds totals, units or"
-        " a note."
-    )
-
-
-def _is_pooled(sheet: Sheet, rows: pd.DataFrame, options: ReadOptions) -> bool:
-    """Benchmarks belong together if the user named their column, or if they are also the groups."""
-    if POOLED in sheet.header or options.columns.get("benchmark"):
-        return True
-    several = "benchmark" in rows and len(rows["benchmark"].cat.categories) > 1
-    return several and "group" in rows and rows["benchmark"].equals(rows["group"])
-
-
-def _notes(sheet: Sheet) -> Notes | None:
-    try:
-        return Notes.model_validate_json(sheet.metadata[NOTES_KEY])
-    except (KeyError, ValidationError):
-        return None

@@ -1,9 +1,11 @@
 """JSON and JSON Lines as a sheet."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from suffice import limits
@@ -12,14 +14,13 @@ from suffice.attempts.text import Cells, as_text, cells_of
 from suffice.errors import InputError
 from suffice.readers.files import File, parse_json
 from suffice.readers.problems import NotResultsError
-from suffice.readers.tables.sheet import RoleOf, Sheet, check_shape
+from suffice.readers.tables.roles import RoleOf
+from suffice.readers.tables.sheet import Sheet, check_shape
 
 KEY = "key"
 """The column that holds the keys of an object of objects."""
 _BATCH_BYTES = 4 * 2**20
-_BATCH_RECORDS = 50_000
 _MAX_NESTED_KEYS = 50
-_NOT_A_TABLE = "it is neither a list of records nor a harness's result file."
 
 Batch = tuple[Sequence[int], Sequence[Any]]
 """Records, and the number of each."""
@@ -27,37 +28,30 @@ Batch = tuple[Sequence[int], Sequence[Any]]
 
 def json_sheet(file: File, role: RoleOf) -> Sheet:
     if file.is_json_lines:
-        return sheet_of_batches(file.name, "JSON Lines", _line_batches(file), "line")
+        return sheet_of_records(file.name, "JSON Lines", _line_batches(file), "line")
     records = _records(file.json, file.chosen, role)
     if not records or not isinstance(records[0], dict):
-        raise NotResultsError(file.name, _NOT_A_TABLE)
-    return sheet_of_batches(file.name, "JSON", batched(records), "record")
+        reason = "it is neither a list of records nor a harness's result file."
+        raise NotResultsError(file.name, reason)
+    return sheet_of_records(file.name, "JSON", [(range(1, len(records) + 1), records)], "record")
 
 
-def batched(records: Sequence[Any]) -> Iterator[Batch]:
-    for start in range(0, len(records), _BATCH_RECORDS):
-        batch = records[start : start + _BATCH_RECORDS]
-        yield range(start + 1, start + 1 + len(batch)), batch
-
-
-def sheet_of_batches(name: str, format: str, batches: Iterable[Batch], unit: str) -> Sheet:
-    chunks: list[dict[str, Cells]] = []
-    numbers, header = [np.empty(0, np.intp)], dict[str, None]()
+def sheet_of_records(name: str, format: str, batches: Iterable[Batch], unit: str) -> Sheet:
+    chunks: list[tuple[dict[str, Cells], int]] = []
+    numbers, header = array("q"), dict[str, None]()
     for numbered, records in batches:
         if set(map(type, records)) != {dict}:
             number = numbered[[isinstance(one, dict) for one in records].index(False)]
             raise InputError(f"{name}, {unit} {number} is not an object with named fields.")
         keys = _keys(records)
-        numbers.append(np.array(numbered))
-        rows = sum(map(len, numbers))
-        check_size(rows)
-        check_shape(name, rows, len(header | keys), limits.MAX_CELLS)
-        chunks.append(dict(_columns(records, keys)))
-        header |= dict.fromkeys(chunks[-1])
-    lengths = [len(numbered) for numbered in numbers[1:]]
-    columns = [_joined([chunk.get(key) for chunk in chunks], lengths) for key in header]
+        numbers.extend(numbered)
+        check_size(len(numbers))
+        check_shape(name, len(numbers), len(header | keys), limits.MAX_CELLS)
+        chunks.append((dict(_columns(records, keys)), len(records)))
+        header |= dict.fromkeys(chunks[-1][0])
+    columns = [_joined([one.get(key, pa.nulls(n)) for one, n in chunks]) for key in header]
     # JSON has decimal points, as files with commas between their fields do.
-    return Sheet(name, format, list(header), columns, np.concatenate(numbers), unit, ",")
+    return Sheet(name, format, list(header), columns, pd.Index(np.array(numbers)), unit, ",")
 
 
 def _records(document: Any, chosen: bool, role: RoleOf) -> list[Any] | None:
@@ -69,10 +63,8 @@ def _records(document: Any, chosen: bool, role: RoleOf) -> list[Any] | None:
         return [dict(zip(header, row, strict=False)) for row in document["data"]]
     if "task" in map(role, document):
         if _all(list, document.values()) and len(set(map(len, document.values()))) == 1:
-            return [
-                dict(zip(document, row, strict=True))
-                for row in zip(*document.values(), strict=True)
-            ]
+            cells = zip(*document.values(), strict=True)
+            return [dict(zip(document, row, strict=True)) for row in cells]
         if _all(dict, document.values()):
             rows = _keys(document.values())
             return [{name: cells.get(row) for name, cells in document.items()} for row in rows]
@@ -85,7 +77,7 @@ def _records(document: Any, chosen: bool, role: RoleOf) -> list[Any] | None:
         return [about | row for row in next(iter(lists.values()))]
     if chosen and _all(dict, document.values()):
         return [{KEY: key} | row for key, row in document.items()]
-    roles = set(map(role, document))
+    roles = {role(key) for key, value in document.items() if not isinstance(value, dict)}
     return [document] if "task" in roles and (chosen or "system" in roles) else None
 
 
@@ -95,6 +87,7 @@ def _all(kind: type, values: Any) -> bool:
 
 
 def _line_batches(file: File) -> Iterator[Batch]:
+    """Many lines parse far faster as one array."""
     for numbers, texts in file.line_blocks(_BATCH_BYTES):
         try:
             records = parse_json(b"[" + b",".join(texts) + b"]", file.name)
@@ -127,11 +120,9 @@ def _columns(
                 )
 
 
-def _joined(chunks: list[Cells | None], lengths: list[int]) -> Cells:
-    kinds = {chunk.type for chunk in chunks if chunk is not None} - {pa.null()}
-    numeric = kinds == {pa.int64(), pa.float64()}
-    kind = pa.float64() if numeric else kinds.pop() if len(kinds) == 1 else pa.large_string()
-    filled = [pa.nulls(n) if one is None else one for one, n in zip(chunks, lengths, strict=True)]
-    if kind == pa.large_string():
-        return pa.chunked_array([as_text(chunk) for chunk in filled])
-    return pa.chunked_array([chunk.cast(kind, safe=False) for chunk in filled])
+def _joined(chunks: list[Cells]) -> Cells:
+    kinds = {chunk.type for chunk in chunks} - {pa.null()}
+    if len(kinds) != 1 and kinds != {pa.int64(), pa.float64()}:
+        return pa.chunked_array(list(map(as_text, chunks)))
+    kind = kinds.pop() if len(kinds) == 1 else pa.float64()
+    return pa.chunked_array([chunk.cast(kind, safe=False) for chunk in chunks])

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
 
 # For each of our columns: names that are as good as one another, then names of last resort.
 _NAMES = {
@@ -35,32 +35,28 @@ _NAMES = {
     "output_tokens": ("completion_tokens total_output_tokens", ""),
     "steps": ("num_steps n_steps", ""),
 }
-TOTAL = (
-    r"(?i)^(((grand )?totals?|mean|average|avg\.?|overall)([ _](score|accuracy|solved|passed))?"
-    r"|accuracy|(pass|solve|success|resolve|win)[ _]rate)( ?\(%\))?:?$"
-)
-_TASK_FACT = re.compile(
-    r"index|row|#|no\.?|difficulty|level|weight|year|length|(is|has|n|num)[_ ].+"
-    r"|.+[_ .](cost|tokens|latency|latency_ms)",
+TOTAL = re.compile(
+    r"(((grand )?totals?|mean|average|avg\.?|overall)([ _](score|accuracy|solved|passed))?"
+    r"|accuracy|(pass|solve|success|resolve|win)[ _]rate)( ?\(%\))?:?",
     re.IGNORECASE,
 )
 ROLES = list(_NAMES)
 OWN, USUAL, LAST_RESORT = range(3)
 _MAX_NAME_LENGTH = 50
+_UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
+
+RoleOf = Callable[[str], str | None]
+"""What a column of this name would be, if anything."""
 
 
-class _Ranked(NamedTuple):
-    role: str
-    rank: int
-
-
+@lru_cache(maxsize=1024)
 def fold(name: str) -> str:
     """A name without case, spaces or punctuation: "Task ID" and "task_id" are one."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 _RANKED = {
-    fold(name): _Ranked(role, rank)
+    fold(name): (role, rank)
     for role, others in _NAMES.items()
     for rank, names in enumerate((role, *others))
     for name in names.split()
@@ -68,26 +64,17 @@ _RANKED = {
 
 
 def role_of(name: str) -> str | None:
-    return _known_role(name) if len(name) < _MAX_NAME_LENGTH else None
-
-
-@lru_cache(maxsize=1024)
-def _known_role(name: str) -> str | None:
-    ranked = _RANKED.get(fold(name))
-    return ranked.role if ranked else None
+    ranked = _RANKED.get(fold(name)) if len(name) < _MAX_NAME_LENGTH else None
+    return ranked[0] if ranked else None
 
 
 def rank_of(name: str) -> int:
-    return _RANKED[fold(name)].rank
+    return _RANKED[fold(name)][1]
 
 
-def is_total(name: str) -> bool:
-    return re.fullmatch(TOTAL, name) is not None
-
-
-def is_task_fact(name: str) -> bool:
-    """Whether a column of this name describes tasks, even if its values look like scores."""
-    return _TASK_FACT.fullmatch(name) is not None
+def is_unnamed(name: str) -> bool:
+    """Whether a column has no name of its own, like the index that pandas saves."""
+    return _UNNAMED.fullmatch(name) is not None
 
 
 def in_seconds(name: str) -> bool:

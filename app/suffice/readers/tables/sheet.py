@@ -6,20 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from suffice.attempts.text import Cells, clean, distinct, pc, spell
+from suffice.attempts.text import Cells, Coded, clean, distinct, spell
 from suffice.errors import InputError, LimitError
 from suffice.readers.problems import quoted
+from suffice.readers.tables.roles import RoleOf, fold
 
 MAX_COLUMNS = 50_000
 MAX_TABLE_CELLS = 200_000_000
 HEADER_ROWS = 50
 """How far down the header may be."""
-
-RoleOf = Callable[[str], str | None]
-"""What a column of this name would be, if anything."""
 
 
 @dataclass
@@ -28,10 +25,11 @@ class Sheet:
     format: str
     header: list[str]
     columns: list[Cells]
-    numbers: NDArray[np.intp]
+    numbers: "pd.Index[int]"
     """What the file calls each row."""
     unit: str = "row"
     separator: str = ""
+    """What stands between its cells, which hints at its decimal mark."""
     title: str = ""
     """Its name in a workbook."""
     metadata: dict[bytes, bytes] = field(default_factory=dict)
@@ -40,6 +38,7 @@ class Sheet:
 
     def __post_init__(self) -> None:
         self.header = [clean(spell(name)) for name in self.header]
+        self._texts: dict[int, Coded] = {}
 
     def place(self, row: int) -> str:
         return self.locate(row) if self.locate else f"{self.name}, {self.unit} {self.numbers[row]}"
@@ -53,11 +52,17 @@ class Sheet:
         columns = [cells.take(rows) for cells in self.columns]
         return replace(self, columns=columns, numbers=self.numbers[rows])
 
-    def holds(self, column: int, *texts: str) -> NDArray[np.bool_]:
-        """Which of a column's cells are one of these texts. A blank is the empty text."""
-        codes, labels = distinct(self.columns[column])
-        found = np.array(pc.is_in(labels, pa.array(texts, labels.type)), bool)
-        return found[codes] if found.any() else np.zeros(len(codes), bool)
+    def texts(self, column: int) -> Coded:
+        if column not in self._texts:
+            self._texts[column] = distinct(self.columns[column])
+        return self._texts[column]
+
+    def named(self, name: str) -> int | None:
+        """The column of that name, or else of that name in another letter case or punctuation."""
+        if name in self.header:
+            return self.header.index(name)
+        folded = [fold(one) for one in self.header]
+        return folded.index(fold(name)) if fold(name) and fold(name) in folded else None
 
     def text(self) -> pd.DataFrame:
         """The rows that aren't blank, as trimmed text, indexed by row number."""
@@ -80,14 +85,9 @@ def check_shape(name: str, rows: int, columns: int, max_cells: int = MAX_TABLE_C
 
 
 class HeaderRow(NamedTuple):
-    known: int
-    """How many of our columns it names."""
-    filled: int
+    likeness: tuple[int, int]
+    """How many of our columns it names, and how many cells it fills."""
     position: int
-
-    @property
-    def likeness(self) -> tuple[int, int]:
-        return self.known, self.filled
 
 
 def find_header(rows: Iterable[Sequence[Any]], role: RoleOf) -> HeaderRow:
@@ -96,18 +96,19 @@ def find_header(rows: Iterable[Sequence[Any]], role: RoleOf) -> HeaderRow:
     Titles and notes may stand above it. It has the most names that we know, one of them a system's
     or task's; failing that, it is the first row about as full as any.
     """
-    best, filled = HeaderRow(0, 0, 0), []
+    best, filled = HeaderRow((0, 0), 0), []
     for number, row in zip(range(HEADER_ROWS), rows, strict=False):
         names = [name for cell in row if cell is not None and (name := str(cell).strip())]
         roles = {role(name) for name in names[:100]} - {None}
         filled.append(len(names))
-        candidate = HeaderRow(len(roles), len(names), number)
-        if roles & {"system", "task"} and candidate.likeness > best.likeness:
-            best = candidate
+        if roles & {"system", "task"} and (len(roles), len(names)) > best.likeness:
+            best = HeaderRow((len(roles), len(names)), number)
         if {"task", "score"} <= roles:
             break
-    fullest = max(filled, default=0)
-    if best.known > 1 or (best.known and 2 * best.filled > fullest):
+    (known, width), fullest = best.likeness, max(filled, default=0)
+    if known > 1 or (known and 2 * width > fullest):
         return best
     enough = min(fullest, max(2, fullest - 1))
-    return HeaderRow(0, fullest, next((i for i, count in enumerate(filled) if count >= enough), 0))
+    return HeaderRow(
+        (0, fullest), next((i for i, count in enumerate(filled) if count >= enough), 0)
+    )
