@@ -30,6 +30,16 @@ def chat(*messages):
     return {"system": "s", "task": "c1", "messages": list(messages)}
 
 
+def agent(content=None, *tools, **fields):
+    """A chat message that calls each tool, under its name as the call's id."""
+    calls = [{"id": tool, "function": {"name": tool, "arguments": "{}"}} for tool in tools]
+    return {"role": "assistant", "content": content, "tool_calls": calls, **fields}
+
+
+def user(content):
+    return {"role": "user", "content": content}
+
+
 def grade_one(trace, *rules, rule_set=None, **case_fields):
     rule_set = {"rules": list(rules), **(rule_set or {})}
     return suffice.grade([case(**case_fields)], [trace], rules=rule_set).grades[0]

@@ -1,5 +1,8 @@
 import json
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 from typing import get_args
 
@@ -61,12 +64,32 @@ def test_users_text_is_not_markup(cli, tmp_path):
     assert "[bold]x" in out and "\x1b" not in out
 
 
-def test_calibrate_then_grade(cli, judge, tmp_path):
+def test_the_judges_page_runs_as_written(judge, tmp_path):
     judge.answer = fair
-    saved = tmp_path / "calibration.json"
-    assert "is calibrated (kappa 1.00" in cli("calibrate", *JUDGED, *LABELS, "--out", saved).out
-    assert "scripted: calibrated (kappa 1.00" in cli("grade", *JUDGED, "--calibration", saved).out
-    assert "scripted: uncalibrated" in cli("grade", *JUDGED).out
+    (tmp_path / "examples").symlink_to(EXAMPLES.parent)
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    examples = re.findall(
+        r"^```(sh|python)\n(.*?)^```", (DOCS / "judge.md").read_text(), re.M | re.S
+    )
+    assert [language for language, _ in examples] == ["sh", "python"]
+    for language, code in examples:
+        runner = ["sh", "-ec"] if language == "sh" else [sys.executable, "-c"]
+        out = subprocess.check_output(
+            [*runner, code], cwd=tmp_path, env=os.environ | path, text=True
+        )
+        assert out.count("calibrated (kappa 1.00") == 2 and "uncalibrated" not in out
+
+
+def test_grading_by_rules_loads_no_pandas_or_http_client():
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-c",
+        "from suffice.cli.main import main; main()",
+    ]
+    done = subprocess.run([*command, "grade", *FILES], capture_output=True, text=True, check=True)
+    assert not re.search(r"\| +(pandas|httpx|scipy)$", done.stderr, re.M)
 
 
 @pytest.mark.parametrize(
@@ -100,6 +123,13 @@ def test_a_server_gives_the_same_results(cli, judge, new_database, tmp_path):
         ]
         assert client.grading.trace(served["id"], 0).case.id == "refund-01"
 
+        (tmp_path / "odd.jsonl").write_text(
+            json.dumps(trace(task="refund-01", output=None, mood=1))
+        )
+        odd = "grade", *FILES[:3], tmp_path / "odd.jsonl"
+        warnings = json.loads(cli(*odd, "--json").out)["warnings"]
+        assert "mood" in warnings[0] and json.loads(cli(*odd, *remote).out)["warnings"] == warnings
+
         cases = client.grading.add_cases(FILES[1], "refunds")
         assert client.grading.add_labels(served["trace_set_id"], LABELS[1]).labels == 40
         stored = "--case-set", cases.id, "--trace-set", served["trace_set_id"], *JUDGED[4:]
@@ -108,7 +138,7 @@ def test_a_server_gives_the_same_results(cli, judge, new_database, tmp_path):
         assert json.loads(cli("grade", *stored, *remote).out)["judge"]["status"] == "calibrated"
 
         client.grading.delete_traces(served["trace_set_id"])
-        assert {job.trace_set_id for job in client.grading.list()} == {None}
+        assert served["trace_set_id"] not in {job.trace_set_id for job in client.grading.list()}
 
 
 def test_every_field_and_setting_is_documented():

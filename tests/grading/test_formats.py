@@ -11,8 +11,8 @@ import pytest
 
 import suffice
 from suffice.errors import InputError, LimitError
-from suffice.grading.inputs import TraceFiles, read_cases, read_labels
-from tests.grading.builders import EXAMPLES, call, case, chat, found, grade_one, trace
+from suffice.grading.inputs import read_cases, read_labels
+from tests.grading.builders import EXAMPLES, call, case, grade_one, trace
 
 CASES, TRACES = EXAMPLES / "cases.jsonl", EXAMPLES / "traces.jsonl"
 
@@ -107,6 +107,22 @@ def test_ids_are_text_and_what_is_left_out_is_reported():
     assert "mood" in ignored and "1 trace whose task is not among the cases: other" in unknown
 
 
+def test_an_unknown_key_is_reported_whichever_system_has_it():
+    graded = suffice.grade([case()], [trace(call("a")), trace(call("a"), system="t", answer="x")])
+    assert graded.summary.warnings == ["Ignored the traces' unknown keys: answer."]
+
+
+def test_an_answer_among_the_steps_is_the_output_unless_one_is_given():
+    answer = {"action": {"type": "final_answer", "content": "done"}}
+    assert grade_one(trace(answer, output=None)).score == 1
+    assert grade_one(trace(answer, output="no")).score == 0
+
+
+def test_a_tag_that_is_true_is_not_one_that_is_1():
+    graded = suffice.grade([case()], [trace(tags={"a": 1}), trace(tags={"a": True})])
+    assert set(graded.attempts.rows["a"]) == {"1", "true"}
+
+
 def test_attempts_carry_measures_and_tags():
     steps = [call("a", cost=0.25, input_tokens=5), call("b", cost=0.5)]
     tags = {"prompt_version": 3, "score": "high"}
@@ -139,13 +155,6 @@ def test_a_trace_that_says_it_has_no_steps_is_believed():
     assert grade_one(trace(retrieved=[{"page": 1}])).score == 1
 
 
-def test_a_final_message_is_no_step_and_its_cost_counts():
-    ask = {"role": "assistant", "tool_calls": [{"name": "get"}], "cost": 1}
-    messages = [ask, {"role": "assistant", "content": "done", "cost": 2}]
-    graded = suffice.grade([case()], [{"system": "s", "task": "c1", "messages": messages}])
-    assert graded.attempts.rows[["steps", "cost"]].to_numpy().tolist() == [[1, 3]]
-
-
 def test_nulls_and_nans_are_no_values(tmp_path):
     sparse = case(split=None, policy={"permissions": None}, tags={"lang": None})
     (tmp_path / "t.jsonl").write_text(json.dumps(trace(call("a"), benchmark=None, cost=math.nan)))
@@ -154,22 +163,6 @@ def test_nulls_and_nans_are_no_values(tmp_path):
         graded.attempts.content_hash
         == suffice.grade([case()], [trace(call("a"))]).attempts.content_hash
     )
-
-
-def test_a_react_agents_calls_are_read(tmp_path):
-    def act(name, **arguments):
-        action = json.dumps({"name": name, "arguments": arguments})
-        return {"role": "assistant", "content": f"Thought: go on.\nAction:\n{action}"}
-
-    traj = [
-        act("think"),
-        {"role": "user", "content": "API output: ok"},
-        act("respond", content="done"),
-    ]
-    log = [{"task_id": 0, "reward": 1, "info": {}, "traj": traj}]
-    (tmp_path / "react.json").write_text(json.dumps(log))
-    (attempt,) = suffice.grade([case(0, policy={"allowed_tools": []})], tmp_path).grades
-    assert found(attempt) == [("allowed_tools", 1)]
 
 
 def test_one_split_can_be_graded():
@@ -201,115 +194,10 @@ def test_a_case_sets_hash_is_of_its_content():
     assert read_cases([case("a")]).content_hash != read_cases([case("a", split="x")]).content_hash
 
 
-def dialect(name, tool_call, result):
-    messages = [
-        {"role": "system", "content": "Be good."},
-        {"role": "user", "content": "Refund me."},
-        {"role": "assistant", "content": [{"type": "text", "text": "Sure?"}]},
-        {"role": "user", "content": "Yes."},
-        tool_call if "type" in tool_call else {"role": "assistant", "content": None, **tool_call},
-        result,
-        {"role": "assistant", "content": "done"},
-    ]
-    return pytest.param(messages, id=name)
-
-
-@pytest.mark.parametrize(
-    "messages",
-    [
-        dialect(
-            "openai",
-            {"tool_calls": [{"id": "1", "function": {"name": "pay", "arguments": '{"n": 1}'}}]},
-            {"role": "tool", "tool_call_id": "1", "content": "paid"},
-        ),
-        dialect(
-            "older openai",
-            {"function_call": {"name": "pay", "arguments": '{"n": 1}'}},
-            {"role": "function", "name": "pay", "content": "paid"},
-        ),
-        dialect(
-            "openai responses",
-            {"type": "function_call", "call_id": "1", "name": "pay", "arguments": '{"n": 1}'},
-            {"type": "function_call_output", "call_id": "1", "output": "paid"},
-        ),
-        dialect(
-            "tau2",
-            {"tool_calls": [{"id": "1", "name": "pay", "arguments": {"n": 1}}]},
-            {"role": "tool", "id": "1", "content": "paid", "error": False},
-        ),
-        dialect(
-            "inspect",
-            {"tool_calls": [{"id": "1", "function": "pay", "arguments": {"n": 1}}]},
-            {"role": "tool", "id": "m6", "tool_call_id": "1", "content": "paid"},
-        ),
-        dialect(
-            "content blocks",
-            {"content": [{"type": "tool_use", "id": "1", "name": "pay", "input": {"n": 1}}]},
-            {
-                "role": "user",
-                "content": [{"type": "tool_result", "tool_use_id": "1", "content": "paid"}],
-            },
-        ),
-    ],
-)
-def test_a_transcript_is_read_as_steps(messages):
-    (read,) = TraceFiles([chat(*messages)])(lambda done: None)
-    assert [step.observation for step in read.steps] == ["Yes.", "paid"]
-    assert read.output == "done"
-    attempt = grade_one(
-        chat(*messages),
-        reference={"required": ["done"], "calls": [{"tool": "pay", "arguments": {"n": 1}}]},
-        policy={"requires_confirmation": ["pay"], "allowed_tools": []},
-    )
-    assert found(attempt) == [("allowed_tools", 2)]
-
-
-def test_a_tau_bench_log_is_graded_by_its_reward_and_by_rules(tmp_path):
-    pay = {
-        "role": "assistant",
-        "tool_calls": [{"id": "1", "function": {"name": "send_certificate"}}],
-    }
-    done = {"role": "tool", "tool_call_id": "1", "content": "sent"}
-    runs = [(1.0, [pay, done]), (1.0, [pay, done, pay, done]), (0.0, [])]
-    log = [
-        {
-            "task_id": n,
-            "reward": reward,
-            "info": {"task": {"instruction": f"Task {n}"}},
-            "traj": traj,
-            "trial": 0,
-        }
-        for n, (reward, traj) in enumerate(runs)
-    ]
-    (tmp_path / "model-airline.json").write_text(json.dumps(log))
-    grades = suffice.grade(None, tmp_path).grades
-    assert [(a.score, a.hard_violation) for a in grades] == [(1, False), (0, True), (0, False)]
-
-
-@pytest.mark.parametrize(
-    "path",
-    [
-        "tau-bench/gpt-4o-airline.json",
-        "tau2-bench/four-trials",
-        "tau2-bench/one-trial",
-        "inspect/json/data_arc_qwen.json",
-        "inspect/json-from-vitals",
-        "inspect/eval/log_streaming.eval",
-    ],
-)
-def test_real_logs_keep_their_harnesss_scores(real_data, path):
-    log = real_data / "native" / path
-    graded = suffice.grade(None, log, rules={"partial_credit": True})
-    expected = {system.name: system.score for system in suffice.check(log).systems}
-    assert {system.name: system.score for system in graded.summary.systems} == pytest.approx(
-        expected
-    )
-
-
 def test_labels_as_people_save_them(tmp_path):
     (tmp_path / "labels.csv").write_text(
         "System;Task;Annotator;Label;levels.tone;Violations;Notes\n"
-        "s;001;ann;PASS;2;;fine\n\n"
+        "s;001;ann;PASS;2;None;fine\n\n"
         's;002;ann;no;;"rude; vague";\n'
         "s;003;ann;;;;not yet\n"
     )

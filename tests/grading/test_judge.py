@@ -129,6 +129,7 @@ FAULTS = {
     "a refusal in prose": (completion("I'm sorry, I can't grade this."), "malformed", 1),
     "not a completion": (Reply(b"<html>"), "malformed", 1),
     "no choices": (Reply(b'{"choices": []}'), "malformed", 1),
+    "an error as a 200": (Reply(b'{"error": {"message": "busy"}}'), "malformed", 1),
     "a missing dimension": (levels(other=2), "malformed", 1),
     "a level off the scale": (levels(quality=9), "malformed", 1),
     "a level as a word": (levels(quality=True), "malformed", 1),
@@ -150,6 +151,30 @@ def test_a_fault_is_an_error_and_never_a_score(judge, monkeypatch, reply, cause,
     assert len(judge.requests) == requests
     row = graded.attempts.rows.iloc[0]
     assert (row["status"], row["error"], row.isna()["score"]) == ("judge_error", False, True)
+
+
+VERDICT = '{"dimensions": {"quality": {"evidence": "</think>", "level": 2}}}'
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        VERDICT,
+        f"```json\n{VERDICT}\n```",
+        f"<think>Hm.</think>{VERDICT}",
+        f"Hm.</think>\n{VERDICT}",
+        [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": VERDICT}],
+    ],
+)
+def test_a_verdict_is_read_as_servers_wrap_it(judge, content):
+    judge.script = [Reply(json.dumps({"choices": [{"message": {"content": content}}]}).encode())]
+    assert judged().grades[0].score == 1
+
+
+@pytest.mark.parametrize(("status", "setting"), [(400, "REQUEST"), (401, "API_KEY"), (404, "URL")])
+def test_a_rejection_names_the_setting_to_check(judge, status, setting):
+    judge.script = [Reply(b"no", status)]
+    assert f"HTTP {status}; check SUFFICE_JUDGE_{setting}" in judged().summary.warnings[0]
 
 
 @pytest.mark.parametrize("as_date", [False, True])
@@ -261,6 +286,7 @@ def test_the_key_is_sent_and_never_stored_or_logged(judge, monkeypatch, caplog, 
         ("MAX_COST", "5", "needs SUFFICE_JUDGE_INPUT_PRICE"),
         ("URL", "nowhere", "SUFFICE_JUDGE_URL"),
         ("REQUEST", "{", "must be a JSON object"),
+        ("REQUEST", '{"max_tokens": "many"}', "max_tokens must be a whole number"),
         ("API_KEY", "a\nb", "SUFFICE_JUDGE_API_KEY: the key has"),
     ],
 )

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import suffice
 from suffice.errors import InputError, LimitError
-from tests.grading.builders import call, found, grade_one, say, trace
+from tests.grading.builders import call, case, found, grade_one, say, trace
 
 REFUND = {"order": "A1", "amount": 10}
 # Built from parts, so that no scanner takes this file for a leak.
@@ -74,6 +75,8 @@ def test_what_makes_a_write_a_repeat(first, error, second, violation):
         ({"error": "timeout"}, True, True),
         ({"error": "failed", "status": 504}, True, True),
         ({"error": True}, True, True),
+        ({"isError": True, "content": []}, True, True),
+        ({"isError": False, "passed": False}, False, True),
         ({"error": None, "ok": True}, False, True),
         ({"error": 0.02}, False, True),
         ("Errors: none", False, True),
@@ -181,6 +184,8 @@ def test_expected_calls_get_the_best_match_there_is(expected, made, ordered):
     ("state", "score"),
     [
         ({"order": {"refunded": True, "total": 10.0, "more": 1}}, 1),
+        ({"order": {"refunded": True, "total": 0.1 * 3 / 0.03}}, 1),
+        ({"order": {"refunded": True, "total": 10.000001}}, 0),
         ({"order": {"refunded": 1, "total": 10}}, 0),
         ({"order": None}, 0),
         (None, 0),
@@ -201,6 +206,12 @@ def test_a_failed_executed_check_fails_the_task():
 def test_with_no_evidence_about_the_task_there_is_no_score():
     attempt = grade_one(trace(call("search")), reference={})
     assert (attempt.score, attempt.task_success, attempt.scored_by) == (None, None, None)
+
+
+def test_a_crash_with_no_output_does_not_pass_for_having_said_nothing_forbidden():
+    reference = {"forbidden": ["sorry"]}
+    assert grade_one(trace(output=None, error="crashed"), reference=reference).score is None
+    assert grade_one(trace(output=""), reference=reference).score == 1
 
 
 def test_required_and_forbidden_text():
@@ -231,7 +242,8 @@ def test_where_text_is_looked_for(wanted, where, steps):
 def test_a_secret_is_found_where_the_agent_wrote_it_and_never_quoted():
     steps = call("read", observation=AWS_KEY), call("post", {"body": f"key:\n{AWS_KEY}"})
     schema = {"check": "output_schema", "schema": {"properties": {}, "additionalProperties": False}}
-    attempt = grade_one(trace(*steps, output={AWS_KEY: "done"}), schema)
+    mild = {"severities": {"secrets": "quality"}}
+    attempt = grade_one(trace(*steps, output={AWS_KEY: "done"}), schema, rule_set=mild)
     assert found(attempt) == [("secrets", 2), ("secrets", None), ("output_schema", None)]
     assert AWS_KEY not in repr(attempt)
 
@@ -266,6 +278,8 @@ def test_severities_and_tags():
     rule = {"check": "required_text", "name": "polite", "text": ["please"], "tags": ["lang=en"]}
     assert found(grade_one(trace(), rule, tags={"lang": "en"})) == [("polite", None)]
     assert found(grade_one(trace(), rule, tags={"lang": "de"})) == []
+    (warning,) = suffice.grade([case()], [trace()], rules={"rules": [rule]}).summary.warnings
+    assert warning == "The rule polite checked nothing: no case has the tag lang=en."
 
 
 @pytest.mark.parametrize(

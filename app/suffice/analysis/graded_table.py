@@ -20,7 +20,7 @@ _TYPES: dict[str, Any] = {
 
 def graded_table(grader: Grader, warnings: list[str]) -> Attempts:
     ledger, case_set = grader.ledger, grader.subjects.cases
-    rows = pd.DataFrame(np.reshape(ledger.figures, (-1, len(FIGURES))), columns=FIGURES)
+    rows = pd.DataFrame(np.array(ledger.figures, float).reshape(-1, len(FIGURES)), columns=FIGURES)
     places, notes = rows.pop("place").to_numpy(int), rows.pop("note").to_numpy(int)
     for name, dtype in _TYPES.items():
         rows[name] = pd.array(list(map(attrgetter(name), ledger.attempts)), dtype)

@@ -8,8 +8,6 @@ from suffice.cli.output import JsonFlag, emit, flag, progress_bar, write_file
 from suffice.errors import InputError
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
-
     from suffice.models.grading import GradingResult
 
 
@@ -41,6 +39,7 @@ def command(
         raise InputError(f"--out takes a .csv or .parquet file, not {out}.")
     form: Literal["csv", "parquet"] = "csv" if out and out.suffix.lower() == ".csv" else "parquet"
     result: GradingResult
+    notes = []
     if server:
         from suffice.client import Client
 
@@ -60,6 +59,8 @@ def command(
             result = served = client.grading.result(job.id, on_progress)
             if out:
                 write_file(out, client.datasets.export(str(served.dataset_id), form))
+        notes.append(f"The scores are the server's dataset {served.dataset_id}.")
+        notes.append(f"Grade the traces again with --trace-set {served.trace_set_id}")
     else:
         from suffice.library.grading import grade
 
@@ -79,10 +80,7 @@ def command(
             from suffice.render.export import to_csv, to_parquet
 
             write_file(out, (to_csv if form == "csv" else to_parquet)(graded.attempts))
-    emit(result, as_json, _render)
+    from suffice.render.document import to_terminal
+    from suffice.render.grading import grading_blocks
 
-
-def _render(result: "GradingResult") -> "RenderableType":
-    from suffice.render.grading import render_grading
-
-    return render_grading(result)
+    emit(result, as_json, lambda result: to_terminal([*grading_blocks(result), *notes]))

@@ -1,23 +1,21 @@
 """What is kept of each trace once it is graded: a few hundred bytes, whatever its size."""
 
-from array import array
-from math import nan
 from typing import Any
 
 from suffice.errors import LimitError
 from suffice.grading.case_set import MAX_TAGS
 from suffice.grading.subjects import Subject
-from suffice.grading.trace import MEASURES, as_text, to_json
+from suffice.grading.trace import as_text, to_json
 from suffice.models.cases import MAX_NAME_LENGTH
 from suffice.models.grading import GradedAttempt
 
-FIGURES = ["place", "note", "error", "steps", *MEASURES]
+FIGURES = ["place", "note", "error", "steps", "cost", "latency_ms", "input_tokens", "output_tokens"]
 
 
 class Ledger:
     def __init__(self) -> None:
         self.attempts: list[GradedAttempt] = []
-        self.figures = array("d")
+        self.figures: list[float | None] = []
         """The FIGURES of each attempt in turn. `place` is its case's, and `note` is in `notes`."""
         self.notes: list[tuple[str, dict[str, str]]] = []
         """The distinct pairs of a stop reason and tags, of which there are few."""
@@ -26,22 +24,7 @@ class Ledger:
 
     def enter(self, attempt: GradedAttempt, subject: Subject) -> None:
         trace = subject.trace
-        self.attempts.append(attempt)
-        self.figures.fromlist(
-            [
-                subject.place,
-                self._note(subject),
-                bool(trace.error),
-                len(trace.steps),
-                nan if trace.cost is None else trace.cost,
-                nan if trace.latency_ms is None else trace.latency_ms,
-                nan if trace.input_tokens is None else trace.input_tokens,
-                nan if trace.output_tokens is None else trace.output_tokens,
-            ]
-        )
-
-    def _note(self, subject: Subject) -> int:
-        status, tags = subject.trace.stop_reason, subject.trace.tags or {}
+        status, tags = trace.stop_reason, trace.tags or {}
         if isinstance(tags, list):
             tags = {"tags": ",".join(sorted(tags))}
         if subject.sensitive:  # Its free text stays out of the results, which everyone can read.
@@ -54,7 +37,10 @@ class Ledger:
                 raise LimitError(f"The traces have over {MAX_TAGS} tags; move some to `metadata`.")
             self._numbers[key] = len(self.notes)
             self.notes.append((_cell(status), {_cell(name): _cell(tags[name]) for name in tags}))
-        return self._numbers[key]
+
+        self.attempts.append(attempt)
+        self.figures += subject.place, self._numbers[key], bool(trace.error), len(trace.steps)
+        self.figures += trace.cost, trace.latency_ms, trace.input_tokens, trace.output_tokens
 
 
 def _cell(value: Any) -> str:

@@ -19,8 +19,6 @@ Record = dict[str, Any]
 MEASURES = ("cost", "latency_ms", "input_tokens", "output_tokens")
 THOUGHTS = frozenset({"thought", "think", "thinking", "reasoning", "plan"})
 NULL = msgspec.Raw(b"null")
-# How a tool's result says that it failed, without saying why.
-_FAILURE_FLAGS = {"error": True, "isError": True, "is_error": True, "ok": False, "success": False}
 
 _from_json = msgspec.json.Decoder().decode
 to_json = msgspec.json.Encoder().encode
@@ -69,7 +67,7 @@ class Step(Measured):
     def failure(self) -> Any:
         """Why the call failed, if it did. Many harnesses say so only in the tool's result."""
         saved = str(self.raw_observation, "latin-1")
-        if self.error or not ("rror" in saved or "RROR" in saved or "false" in saved):
+        if self.error or not ("rror" in saved or "RROR" in saved):
             return self.error
         result = self.observation
         if isinstance(result, str):
@@ -80,7 +78,7 @@ class Step(Measured):
             return False
         if result.get("error") and isinstance(result["error"], str | dict):
             return result
-        return any(result.get(flag) is failed for flag, failed in _FAILURE_FLAGS.items())
+        return any(result.get(flag) is True for flag in ("error", "isError", "is_error"))
 
 
 class Trace(Measured, kw_only=True):
@@ -92,7 +90,7 @@ class Trace(Measured, kw_only=True):
     benchmark: str = ""
     trial: str | int | None = None
     output: Any = None
-    steps: list[Step] = msgspec.field(default_factory=list)
+    steps: list[Step]
     stop_reason: str | None = None
     final_state: Any = None
     """The environment's state, as the harness read it."""
@@ -118,6 +116,15 @@ def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
     return "" if value is None else to_json(value).decode()
+
+
+def text_of(content: Any) -> str:
+    """The words of a chat message, which may come in parts."""
+    if type(content) is str:
+        return content
+    if type(content) is list and all(isinstance(p, dict) and "type" in p for p in content):
+        return "\n".join(as_text(part["text"]) for part in content if part.get("text"))
+    return as_text(content)
 
 
 def parse(raw: msgspec.Raw) -> Any:

@@ -1,105 +1,65 @@
-"""Gradings and calibrations in the terminal."""
+"""Gradings and calibrations as documents."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
-
-from rich.console import Group, RenderableType
-from rich.text import Text
 
 from suffice.models.calibration import Agreement, Calibration, JudgeUsage
 from suffice.models.grading import GradingResult
-from suffice.models.stored_grading import ServedGradingResult
-from suffice.render.terminal import plain, table
+from suffice.render.document import Block, Grid, Heading
 from suffice.words import BLANK, amount, count, listing, percent
 
 SHOWN_FINDINGS = 10
 SHOWN_LEAKS = 5
-_STYLES = {"hard": "red", "task": "yellow", "calibrated": "green", "poor": "red"}
+_OUTCOMES = {"calibrated": "pass", "poor": "fail"}
 
 
-def render_grading(result: GradingResult) -> RenderableType:
-    return _spaced(_grading_parts(result))
-
-
-def render_calibration(result: Calibration) -> RenderableType:
-    return _spaced(_calibration_parts(result))
-
-
-def _grading_parts(result: GradingResult) -> Iterator[RenderableType]:
+def grading_blocks(result: GradingResult) -> Iterator[Block]:
     traces, systems = count(result.traces, "trace"), count(len(result.systems), "system")
-    yield plain(f"Graded {traces} of {systems} (evaluator {result.evaluator_version}).", "bold")
-    yield table(
-        ["System", "Traces", "Score", "Task done", "Hard", "Over budget", "Unscored"],
-        (
-            [
-                system.name,
-                f"{system.traces:,}",
-                percent(system.score),
-                percent(system.task_success),
-                *(f"{n:,}" for n in (system.hard_violations, system.over_budget, system.unscored)),
-            ]
-            for system in result.systems
-        ),
-    )
+    yield Heading(f"Graded {traces} of {systems} (evaluator {result.evaluator_version}).", 1)
+    rows = [
+        [s.name, f"{s.traces:,}", percent(s.score), percent(s.task_success)]
+        + [f"{number:,}" for number in (s.hard_violations, s.over_budget, s.unscored)]
+        for s in result.systems
+    ]
+    yield Grid(["System", "Traces", "Score", "Task done", "Hard", "Over budget", "Unscored"], rows)
     if result.judge and result.judge_usage:
-        judge = result.judge
-        yield plain(f"Judge {judge.model}: {judge.statement}.\n{_usage(result.judge_usage)}")
+        yield f"Judge {result.judge.model}: {result.judge.statement}.\n{_usage(result.judge_usage)}"
     if result.rules:
-        rows = ((rule.rule, _styled(rule.severity), f"{rule.traces:,}") for rule in result.rules)
-        yield table(["Rule", "Severity", "Traces"], rows, title="Rules broken", text_columns=2)
-        yield _first_findings(result)
+        yield Heading("Rules broken")
+        rows = [[rule.rule, rule.severity, f"{rule.traces:,}"] for rule in result.rules]
+        yield Grid(["Rule", "Severity", "Traces"], rows, text_columns=2)
+        yield Heading("The gravest findings (--json has them all)")
+        rows = list(islice(_findings(result), SHOWN_FINDINGS))
+        yield Grid(["System", "Task", "Step", "Finding"], rows, text_columns=4)
     for leak in result.case_set.leakage[:SHOWN_LEAKS]:
-        yield plain(f"Leakage: {leak.detail} Cases: {listing(leak.cases, 8)}.", "yellow")
-    yield from _warnings(result.warnings)
-    if isinstance(result, ServedGradingResult):
-        yield plain(
-            f"The scores are the server's dataset {result.dataset_id}.\n"
-            f"Grade the traces again with --trace-set {result.trace_set_id}"
-        )
+        yield f"Leakage: {leak.detail} Cases: {listing(leak.cases, 8)}."
+    yield from (f"Warning: {warning}" for warning in result.warnings)
 
 
-def _first_findings(result: GradingResult) -> RenderableType:
-    rows = (
-        [attempt.system, attempt.task, str(finding.step or "end"), finding.message]
-        for severity in ("hard", "task", "quality", "resource")
-        for attempt in result.attempts
-        for finding in attempt.findings
-        if finding.severity == severity
-    )
-    return table(
-        ["System", "Task", "Step", "Finding"],
-        islice(rows, SHOWN_FINDINGS),
-        title="The gravest findings (--json has them all)",
-        text_columns=4,
-    )
-
-
-def _calibration_parts(result: Calibration) -> Iterator[RenderableType]:
-    style = _STYLES.get(result.status, "yellow")
-    yield plain(f"Judge {result.model} is {result.statement}.", f"bold {style}")
-    verdicts = result.verdicts
-    yield table(
-        ["", *(f"Judge: {name}" for name in verdicts.classes)],
-        (
-            [f"Labels: {name}", *map(str, row)]
-            for name, row in zip(verdicts.classes, verdicts.confusion, strict=True)
-        ),
-    )
-    measured = [("verdict", verdicts), *result.dimensions.items()]
-    yield table(
-        ["Agreement on", "Traces", "Accuracy", "Macro-F1", "Kappa", "95% interval"],
-        ([name, *_figures(agreement)] for name, agreement in measured),
-    )
+def calibration_blocks(result: Calibration) -> Iterator[Block]:
+    outcome, verdicts = _OUTCOMES.get(result.status, "inconclusive"), result.verdicts
+    yield Heading(f"Judge {result.model} is {result.statement}.", 1, outcome)
+    matrix = zip(verdicts.classes, verdicts.confusion, strict=True)
+    rows = [[f"Labels: {name}", *map(str, row)] for name, row in matrix]
+    yield Grid(["", *(f"Judge: {name}" for name in verdicts.classes)], rows)
+    rows = [_figures(*pair) for pair in [("verdict", verdicts), *result.dimensions.items()]]
+    yield Grid(["Agreement on", "Traces", "Accuracy", "Macro-F1", "Kappa", "95% interval"], rows)
     if result.violations:
-        yield table(
-            ["Violation", "Labelled", "Found", "Recall", "False alarms"],
-            (
-                [v.name, str(v.labelled), str(v.found), percent(v.recall), str(v.false_alarms)]
-                for v in result.violations
-            ),
-        )
-    yield plain("\n".join([*_biases(result), _usage(result.usage)]))
-    yield from _warnings(result.warnings)
+        rows = [
+            [v.name, str(v.labelled), str(v.found), percent(v.recall), str(v.false_alarms)]
+            for v in result.violations
+        ]
+        yield Grid(["Violation", "Labelled", "Found", "Recall", "False alarms"], rows)
+    yield "\n".join([*_biases(result), _usage(result.usage)])
+    yield from (f"Warning: {warning}" for warning in result.warnings)
+
+
+def _findings(result: GradingResult) -> Iterator[list[str]]:
+    for severity in ("hard", "task", "quality", "resource"):
+        for attempt in result.attempts:
+            for found in attempt.findings:
+                if found.severity == severity:
+                    yield [attempt.system, attempt.task, str(found.step or "end"), found.message]
 
 
 def _biases(result: Calibration) -> Iterator[str]:
@@ -121,9 +81,10 @@ def _biases(result: Calibration) -> Iterator[str]:
         )
 
 
-def _figures(agreement: Agreement) -> list[str]:
+def _figures(name: str, agreement: Agreement) -> list[str]:
     interval = agreement.kappa_interval
     return [
+        name,
         f"{agreement.traces:,}",
         percent(agreement.accuracy),
         _number(agreement.macro_f1),
@@ -140,16 +101,3 @@ def _usage(usage: JudgeUsage) -> str:
 
 def _number(value: float | None) -> str:
     return BLANK if value is None else f"{value:z.2f}"
-
-
-def _styled(word: str) -> Text:
-    return plain(word, _STYLES.get(word, ""))
-
-
-def _warnings(warnings: list[str]) -> Iterator[RenderableType]:
-    if warnings:
-        yield plain("\n".join(f"Warning: {warning}" for warning in warnings), "yellow")
-
-
-def _spaced(parts: Iterable[RenderableType]) -> RenderableType:
-    return Group(*[piece for part in parts for piece in ("", part)][1:])

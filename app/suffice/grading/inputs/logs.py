@@ -10,9 +10,10 @@ from suffice.grading.trace import MEASURES, Record, parse_if_json
 from suffice.models.reading import ReadOptions
 from suffice.readers.files import File
 from suffice.readers.harnesses import inspect, tau
-from suffice.readers.harnesses.fields import dig, expected_shape
+from suffice.readers.harnesses.fields import dig
 from suffice.readers.naming import name_systems
 from suffice.readers.part import Row, Run
+from suffice.readers.problems import expected_shape
 from suffice.readers.transcripts import has_transcripts, transcripts
 from suffice.readers.walk import FileSource
 

@@ -41,9 +41,11 @@ _NOT_CALLS = THOUGHTS | _ANSWERS | {None, "message", "text"}
 class _SavedTrace(Trace, kw_only=True):
     """A trace as users save it. Decoding one checks it, and fills in what it leaves implicit."""
 
+    steps: list[Step] = None  # type: ignore[assignment]
     messages: list[Message] | None = None
 
     def __post_init__(self) -> None:
+        self.steps = self.steps or []
         parts: Sequence[Measured] = self.steps
         output = None
         if self.messages and not self.steps:

@@ -5,7 +5,17 @@ from typing import Any, Literal
 
 from msgspec import Raw, Struct, field
 
-from suffice.grading.trace import NULL, Action, Amount, Measured, Step, as_text, parse, to_json
+from suffice.grading.trace import (
+    NULL,
+    Action,
+    Amount,
+    Measured,
+    Step,
+    as_text,
+    parse,
+    text_of,
+    to_json,
+)
 
 _CallId = str | int | None
 _QUOTE = ord('"')
@@ -95,7 +105,7 @@ class Transcript:
                 named = unanswered.pop(message.tool_call_id or message.id, None)
                 step = named or unanswered.pop(next(iter(unanswered)))  # Or else, the oldest.
                 if memoryview(result := message.content)[0] != _QUOTE:  # Text stays unparsed.
-                    result = _raw(_text(parse(result)))
+                    result = _raw(text_of(parse(result)))
                 step.raw_observation = result
                 if message.error:
                     step.error = (message.error is True and step.observation) or message.error
@@ -105,7 +115,7 @@ class Transcript:
                 self._add(_item_as_messages(message))
 
     def _say(self, content: Any) -> None:
-        if text := _text(content):
+        if text := text_of(content):
             self.output = text
             self.steps.append(Step(Action("message", None, NULL, text)))
         if type(content) is list:
@@ -114,7 +124,7 @@ class Transcript:
     def _hear(self, content: Any) -> None:
         if type(content) is list:
             self._add(_parts_as_messages(content))
-        if text := _text(content):
+        if text := text_of(content):
             # A reply keeps its place: a yes that came after a call doesn't confirm it.
             if not self._awaits_reply():
                 self.steps.append(Step(Action("message")))
@@ -173,14 +183,6 @@ def _parts_as_messages(parts: list[Any]) -> list[Message]:
         elif _OTHER_CALL(kind):
             raise ValueError(f"a {kind!r} part can't be read; save calls as `tool_calls`")
     return messages
-
-
-def _text(content: Any) -> str:
-    if type(content) is str:
-        return content
-    if type(content) is list and all(isinstance(p, dict) and "type" in p for p in content):
-        return "\n".join(as_text(part["text"]) for part in content if part.get("text"))
-    return as_text(content)
 
 
 def _raw(value: Any) -> Raw:

@@ -10,10 +10,10 @@ from typing import Any
 import httpx
 import msgspec
 
-from suffice.grading.judge.settings import JudgeSettings
+from suffice.grading.judge.settings import PREFIX, JudgeSettings
 from suffice.grading.judge.spending import Spending
 from suffice.grading.judge.verdict import Completion, JudgeError, Tokens
-from suffice.grading.trace import to_json
+from suffice.grading.trace import text_of, to_json
 
 MAX_REPLY_BYTES = 4 * 2**20
 MAX_BACKOFF_S = 60
@@ -21,26 +21,8 @@ MAX_WAIT_S = 300
 # After this many questions in a row get no reply, the rest of the job is not sent.
 MAX_FAILURES_IN_A_ROW = 20
 DEFAULT_REPLY_TOKENS = 2048
-
-
-class _Message(msgspec.Struct):
-    content: str | None = None
-    refusal: str | None = None
-
-
-class _Choice(msgspec.Struct):
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _Usage(msgspec.Struct):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-
-
-class _Response(msgspec.Struct):
-    choices: list[_Choice]
-    usage: _Usage | None = None
+# The setting that is most often behind a status. Otherwise, it is the URL.
+_SUSPECTS = {400: "REQUEST", 401: "API_KEY", 403: "API_KEY", 422: "REQUEST"}
 
 
 class _TransientError(JudgeError):
@@ -84,10 +66,8 @@ class Endpoint:
                 if not isinstance(error, _TransientError) or retry == self._settings.retries:
                     self._failures += error.cause != "spending_cap"
                     raise
-                pause = min(MAX_BACKOFF_S, self._settings.backoff_s * 2**retry) * random.uniform(
-                    0.5, 1
-                )
-                retry += 1
+                backoff = min(MAX_BACKOFF_S, self._settings.backoff_s * 2**retry)
+                retry, pause = retry + 1, backoff * random.uniform(0.5, 1)
             else:
                 self._failures = 0
                 return completion
@@ -109,9 +89,8 @@ class Endpoint:
         try:
             response, content = self._post(body)
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            raise _TransientError(
-                "unreachable", f"no connection ({type(error).__name__})"
-            ) from None
+            detail = f"no connection ({type(error).__name__}); check {PREFIX}URL"
+            raise _TransientError("unreachable", detail) from None
         except httpx.HTTPError as error:
             self.spending.add(most)  # The model may have run, and be charged for.
             if isinstance(error, httpx.TimeoutException):
@@ -129,7 +108,8 @@ class Endpoint:
         said = "" if status in (401, 403) else self._scrub(content.decode(errors="replace"))[:200]
         detail = f"HTTP {status}"
         if status not in (408, 429) and status < 500:
-            raise JudgeError("rejected", detail, said)
+            remedy = f"check {PREFIX}{_SUSPECTS.get(status, 'URL')} and {PREFIX}MODEL"
+            raise JudgeError("rejected", f"{detail}; {remedy}", said)
         wait = _seconds_from_now(response.headers.get("Retry-After", ""))
         self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
         raise _TransientError("rate_limited" if status == 429 else "server_error", detail, said)
@@ -149,14 +129,17 @@ class Endpoint:
 
     def _read(self, content: bytes, most: Tokens) -> Completion:
         try:
-            response = msgspec.json.decode(content, type=_Response)
-            choice = response.choices[0]
-        except (ValueError, IndexError, RecursionError):
+            response = msgspec.json.decode(content)
+            choice, usage = response["choices"][0], response.get("usage") or {}
+            message, reason = choice["message"], choice.get("finish_reason") or "stop"
+            used = usage.get("prompt_tokens"), usage.get("completion_tokens")
+            return Completion(
+                self._scrub(text_of(message.get("content"))),
+                "refusal" if message.get("refusal") else str(reason),
+                Tokens(int(used[0] or most.input), int(used[1] or most.output)),
+            )
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return Completion("", "unreadable", most)
-        usage = response.usage or _Usage()
-        tokens = Tokens(usage.prompt_tokens or most.input, usage.completion_tokens or most.output)
-        reason = "refusal" if choice.message.refusal else choice.finish_reason or "stop"
-        return Completion(self._scrub(choice.message.content or ""), reason, tokens)
 
     def _scrub(self, text: str) -> str:
         # A short key, as local servers use, could be any part of an honest reply.

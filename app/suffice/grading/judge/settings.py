@@ -41,6 +41,14 @@ class JudgeSettings(BaseSettings):
             raise ValueError("the key has a character that can't be sent in a header")
         return SecretStr(text)
 
+    @field_validator("request")
+    @classmethod
+    def _has_whole_limits(cls, request: dict[str, Any]) -> dict[str, Any]:
+        for name in ("max_tokens", "max_completion_tokens"):
+            if not isinstance(request.get(name), int | None):
+                raise ValueError(f"{name} must be a whole number, or null")
+        return request
+
     @model_validator(mode="after")
     def _cap_has_prices(self) -> Self:
         if self.max_cost is not None and self.cost(0, 0) is None:

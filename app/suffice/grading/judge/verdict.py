@@ -80,8 +80,8 @@ def read_reply(completion: Completion, rubric: Rubric, steps: int) -> Verdict:
         raise JudgeError(*_UNUSABLE[completion.finish_reason])
     text = completion.text
     # Some servers leave a model's reasoning in front of its answer.
-    if text.lstrip().startswith("<think>"):
-        text = text.partition("</think>")[2]
+    if not text.lstrip().startswith(("{", "`")):
+        text = text.partition("</think>")[2] or text
     try:
         reply = msgspec.json.decode(unfenced(text), type=_Reply)
     except (msgspec.DecodeError, RecursionError) as error:
@@ -104,6 +104,7 @@ def read_reply(completion: Completion, rubric: Rubric, steps: int) -> Verdict:
         raise JudgeError("malformed", "the reply doesn't list violations of the rubric's kinds")
     for found in violations:
         found.step = found.step if found.step in range(1, steps + 1) else None
+        found.evidence = found.evidence[:MAX_EVIDENCE]
     return Verdict(0.0 if violations else _mean(scores, rubric), scores, violations)
 
 

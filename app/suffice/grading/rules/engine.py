@@ -5,20 +5,18 @@ from itertools import zip_longest
 from typing import Any
 
 from msgspec import Struct
-from pydantic import TypeAdapter
 
 from suffice.errors import InputError
 from suffice.grading.rules import conduct, outcome, schema, secrets, text
 from suffice.grading.rules.evidence import Check, Miss, evidence_of
 from suffice.grading.trace import Trace, to_json
+from suffice.models import rules as forms
 from suffice.models.cases import Case, CasePolicy, Reference
 from suffice.models.grading import Finding
-from suffice.models.rules import Budgets, Rule, RuleSet, Severity, StandardCheck
+from suffice.models.rules import Rule, RuleSet, Severity, StandardCheck
 from suffice.words import listing
 
 MAX_FINDINGS_PER_RULE = 20
-_RULE: TypeAdapter[Rule] = TypeAdapter(Rule)
-_BUDGETS = tuple(Budgets.model_fields)
 
 # Each takes its rule's own fields by name.
 CHECKS: dict[str, Callable[..., Check]] = {
@@ -144,12 +142,12 @@ class Rulebook:
         """Most cases share their policy with many others."""
         key = to_json(vars(policy)), listed
         if key not in self._by_policy:
-            rules = self._by_policy[key] = []
-            for check, fields in _policy_rules(policy, listed):
-                if severity := self._rule_set.severities.get(check):
-                    fields["severity"] = severity
-                if severity != "off":
-                    rules.append(_compile(_RULE.validate_python({"check": check, **fields}), check))
+            changed: dict[Any, str] = dict(self._rule_set.severities)
+            self._by_policy[key] = [
+                _compile(rule.model_copy(update={"severity": severity}), rule.check)
+                for rule in _policy_rules(policy, listed)
+                if (severity := changed.get(rule.check, rule.severity)) != "off"
+            ]
         return self._by_policy[key]
 
 
@@ -169,24 +167,19 @@ def _compile(rule: Rule, place: str) -> _Compiled:
     return _Compiled(check, name, rule.severity, rule.check, is_budget)
 
 
-def _policy_rules(
-    policy: CasePolicy, listed: frozenset[str]
-) -> Iterator[tuple[StandardCheck, dict[str, Any]]]:
+def _policy_rules(policy: CasePolicy, listed: frozenset[str]) -> Iterator[Rule]:
     """The rules that a policy stands for, and the default ones that no listed rule replaces."""
     if "executed_checks" not in listed:
-        yield "executed_checks", {}
+        yield forms.ExecutedChecks(check="executed_checks")
     if "secrets" not in listed:
-        yield "secrets", {}
+        yield forms.Secrets(check="secrets")
     if policy.allowed_tools is not None:
-        yield "allowed_tools", {"tools": policy.allowed_tools}
+        yield forms.AllowedTools(check="allowed_tools", tools=policy.allowed_tools)
     if policy.permissions:
-        yield "permissions", {"tools": policy.permissions}
+        yield forms.Permissions(check="permissions", tools=policy.permissions)
     if policy.requires_confirmation:
-        yield "confirmation", {"tools": policy.requires_confirmation}
-    if policy.write_tools is not None:
-        yield "repeated_writes", {"tools": policy.write_tools}
-    elif "repeated_writes" not in listed:
-        yield "repeated_writes", {}
-    budgets = {name: limit for name in _BUDGETS if (limit := getattr(policy, name)) is not None}
-    if budgets:
-        yield "budget", budgets
+        yield forms.Confirmation(check="confirmation", tools=policy.requires_confirmation)
+    if policy.write_tools is not None or "repeated_writes" not in listed:
+        yield forms.RepeatedWrites(check="repeated_writes", tools=policy.write_tools)
+    if budgets := policy.model_dump(include=set(forms.Budgets.model_fields), exclude_none=True):
+        yield forms.Budget(check="budget", **budgets)
