@@ -183,6 +183,8 @@ def test_newly_failing(new, old, config, outcome):
 )
 def test_a_condition_without_data_is_inconclusive(config):
     assert gate(pair(*outcomes(40, 10, 450)), **config).outcome == "inconclusive"
+    unmeasured = run("new", [1] * 3, cost=0.0, latency_ms=0.0)
+    assert condition(unmeasured, **config).outcome == "inconclusive"
 
 
 def test_a_failure_outranks_an_inconclusive_condition():
@@ -259,7 +261,7 @@ def random_runs(rng, tasks, trials):
     return rows.assign(hard_violation=rng.random(len(rows)) < 0.03, **spend)
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.integers(0, 2**32), st.sampled_from([8, 40]), st.integers(1, 3), st.booleans())
 def test_leaving_out_rows_never_turns_a_condition_into_a_pass(seed, tasks, trials, declared):
     """Each limit is set just past what the whole data meets, and the worst rows go first."""

@@ -78,6 +78,20 @@ def test_concurrency_is_reached_and_never_passed():
     assert view.complete and view.errors_scored_zero == 0 and max(most) == 3
 
 
+def test_the_lease_of_a_slow_task_is_renewed(monkeypatch):
+    monkeypatch.setattr("suffice.runner.loop.RENEW_SECONDS", 0.05)
+    run, renewed = suffice.live(dataset({"old": [0.5]})), threading.Event()
+    claim = run.claim
+
+    def watched(count, **options):
+        if options["renew"] and options["lease_seconds"]:
+            renewed.set()
+        return claim(count, **options)
+
+    monkeypatch.setattr(run, "claim", watched)
+    assert suffice.run(run, lambda _: renewed.wait(30)).comparisons[0].verdict == "better"
+
+
 def test_a_failure_is_retried_and_then_scored_zero():
     first, second = suffice.live(DATA, seed=0).get().next_tasks[:2]
     called, seen = [], []

@@ -190,12 +190,12 @@ def test_benchmarks_that_share_ids_are_told_apart():
 
 
 def test_history_saves_tasks():
-    table = agents(20, 300)
+    table = agents(12, 300)
 
-    def used(data):
-        runs = [suffice.live(data, baselines=["s009"], seed=seed) for seed in range(60)]
-        views = [run.post(results(table["s011"], order(run))) for run in runs]
-        return np.mean([view.comparisons[0].decided_at for view in views])
+    def used(systems):
+        data = dataset(systems | {"z": table["s007"]})
+        result = suffice.backtest(data, warmup=len(systems), against="system:s005", orders=300)
+        return result.mean_tasks_pct
 
-    others = {system: scores for system, scores in table.items() if system != "s011"}
-    assert used(dataset(others)) < used(dataset({"s009": np.full(300, table["s009"].mean())}))
+    others = {system: scores for system, scores in table.items() if system != "s007"}
+    assert used(others) < used({"s005": np.full(300, table["s005"].mean())})

@@ -84,7 +84,7 @@ def progress_line(result: TaskResult, run: Run) -> str:
     if not ways:
         return f"{line}; decided"
     share, side = min(ways)
-    toward = f"{words.percent(share, 0)} of the way to {side}" if share else "no evidence yet"
+    toward = f"{int(100 * share)}% of the way to {side}" if share else "no evidence yet"
     return f"{line}; {len(ways)} open, {toward}" if run.comparisons[1:] else f"{line}; {toward}"
 
 

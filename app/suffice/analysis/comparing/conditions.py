@@ -47,8 +47,8 @@ def hard_violations(evidence: Evidence) -> Condition:
 
 def p95_latency(evidence: Evidence, budget: float) -> Condition:
     latency, _ = evidence.observe(evidence.attempts.rows["latency_ms"].to_numpy())
-    if not len(latency.values):
-        return _no_data("p95_latency", "latency_ms")
+    if not latency.values.any():
+        return _no_data("p95_latency", "a latency_ms above 0")
     p95 = float(np.quantile(latency.values, 0.95))
     bounds = quantile_bounds(latency.values, int(latency.unknown.sum()), 0.95)
     figures = f"P95 latency is {p95:,.10g} ms, against a budget of {budget:,.10g} ms."
@@ -57,8 +57,9 @@ def p95_latency(evidence: Evidence, budget: float) -> Condition:
 
 def cost_per_task(evidence: Evidence, budget: float) -> Condition:
     cost, _ = evidence.observe(evidence.attempts.rows["cost"].to_numpy())
-    if not len(cost.values):
-        return _no_data("cost_per_task", "cost, or tokens and a price")
+    # Harnesses write 0 for a model whose price they don't know, and that would fit any budget.
+    if not cost.values.any():
+        return _no_data("cost_per_task", "a cost above 0, or tokens and a price")
     mean = float((cost.totals[cost.known > 0] / cost.known[cost.known > 0]).mean())
     bounds = float(cost.least.mean()), math.inf if cost.unknown.any() else mean
     figures = f"The cost for each task is {mean:,.6g}, against a budget of {budget:,.6g}."

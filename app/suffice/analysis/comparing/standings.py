@@ -74,7 +74,7 @@ def leaderboard(attempts: Attempts, config: LeaderboardConfig) -> Standings:
         detectable_pp=_median_detectable(family.effective[adjacent], config),
         excluded=excluded,
         findings=[
-            *_gap_findings(board, excluded, config),
+            *_gap_findings(board, statistics, excluded, config),
             *priced.findings,
             *run_findings(attempts, statistics),
         ],
@@ -142,7 +142,10 @@ def _frontier(statistics: list[SystemStatistics]) -> list[str]:
 
 
 def _gap_findings(
-    board: Leaderboard, excluded: dict[str, float], config: LeaderboardConfig
+    board: Leaderboard,
+    statistics: list[SystemStatistics],
+    excluded: dict[str, float],
+    config: LeaderboardConfig,
 ) -> list[Finding]:
     details = []
     if excluded:
@@ -154,5 +157,10 @@ def _gap_findings(
         details.append(
             f"Some tasks are missing for {listing(partial)}. Each score is on the system's own"
             " tasks, and each pair is tested on the tasks that both have."
+        )
+    if free := [one.name for one in statistics if one.cost_per_task == 0]:
+        details.append(
+            f"Every cost of {listing(free)} is 0, which the frontier takes for free. If it is"
+            " unknown, leave it blank or give prices."
         )
     return [Finding(kind="gap", detail=detail) for detail in details]
