@@ -1,12 +1,14 @@
-"""Time grading by rules against just parsing the same JSON, and measure its memory.
+"""Time grading against just parsing the same JSON, calibration, and both as commands.
 
 python -m benchmarks.grading [TRACES...]
 
-The traces are synthetic, with ten steps each. Each row runs in a process of its own.
+The traces are synthetic, with ten steps each. Each row of rules runs in a process of its own. The
+judge is the tests' loopback server, which answers at once, so its rows show our overhead alone.
 """
 
 import gc
 import json
+import os
 import random
 import resource
 import subprocess
@@ -19,6 +21,9 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from tests.grading.judge_server import levels, serving
+
+EXAMPLES = Path(__file__).parents[1] / "examples" / "grading"
 TOOLS = ["search", "get_order", "get_user", "list_items"]
 RULES = {
     "rules": [
@@ -33,7 +38,7 @@ class Shape(NamedTuple):
     as_chat: bool = False
 
 
-SHAPES = {"native": Shape(100), "chat": Shape(100, as_chat=True), "3 a case": Shape(3)}
+SHAPES = {"native": Shape(100), "chat": Shape(100, as_chat=True), "5 a case": Shape(5)}
 
 
 def make_case(number: int) -> dict[str, Any]:
@@ -118,6 +123,7 @@ def write_files(shape: Shape, count: int, folder: Path) -> tuple[Path, Path]:
 
 
 def measure(name: str, count: int, folder: Path) -> None:
+    import suffice.analysis.graded_table  # noqa: F401 (so that loading pandas is not counted)
     from suffice import grade
 
     cases, traces = write_files(SHAPES[name], count, folder)
@@ -142,6 +148,37 @@ def measure(name: str, count: int, folder: Path) -> None:
     )
 
 
+def time_commands(folder: Path, labelled: int = 5000) -> None:
+    """Whole processes. The first run of each asks the judge, and the later ones its cache."""
+    cases, traces = write_files(Shape(1), labelled, folder)
+    rows = (f"system-0,case-{number},{number % 2}\n" for number in range(labelled))
+    (folder / "labels.csv").write_text("system,task,label\n" + "".join(rows))
+    small = "--cases", EXAMPLES / "cases.jsonl", "--traces", EXAMPLES / "traces.jsonl"
+    calibrate = "calibrate", "--rules", EXAMPLES / "judge.json", "--cache", folder / "cache"
+    large = "--cases", cases, "--traces", traces, "--labels", folder / "labels.csv"
+    commands = {
+        "grade, 120 traces": ("grade", *small),
+        "grade --out, 120 traces": ("grade", *small, "--out", folder / "graded.csv"),
+        "calibrate, 40 labels": (*calibrate, *small, "--labels", EXAMPLES / "labels.csv"),
+        f"calibrate, {labelled:,} labels": (*calibrate, *large),
+    }
+    print("\ncommand                   first CPU secs  later CPU secs")
+    with serving() as judge:
+        judge.answer = lambda data: levels(accuracy=len(data["output"]) % 2, courtesy=2)
+        settings = {"SUFFICE_JUDGE_URL": judge.url, "SUFFICE_JUDGE_MODEL": "scripted"}
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("SUFFICE_")}
+        for name, arguments in commands.items():
+            first, *later = (command_seconds(arguments, environment | settings) for _ in range(3))
+            print(f"{name:<25} {first:>14.2f} {min(later):>15.2f}", flush=True)
+
+
+def command_seconds(arguments: tuple[Any, ...], environment: dict[str, str]) -> float:
+    start = sum(os.times()[2:4])
+    program = Path(sys.executable).with_name("suffice")
+    subprocess.run([program, *arguments], env=environment, check=True, capture_output=True)
+    return sum(os.times()[2:4]) - start
+
+
 def seconds(job: Callable[[], None]) -> float:
     gc.collect()
     start = time.process_time()
@@ -154,13 +191,19 @@ def peak_megabytes() -> float:
     return peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
+def main(arguments: list[str], scratch: Path) -> None:
+    if arguments[:1] == ["--one"]:
+        measure(arguments[1], int(arguments[2]), scratch)
+        return
+    print(
+        "shape        traces  file MB  CPU secs  µs/trace  × orjson  × json  added MB", flush=True
+    )
+    for name in SHAPES:
+        for size in arguments or ["25000", "100000"]:
+            subprocess.run([sys.executable, "-m", __spec__.name, "--one", name, size], check=True)
+    time_commands(scratch)
+
+
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--one"]:
-        with tempfile.TemporaryDirectory() as scratch:
-            measure(sys.argv[2], int(sys.argv[3]), Path(scratch))
-    else:
-        print("shape        traces  file MB  CPU secs  µs/trace  × orjson  × json  added MB")
-        sys.stdout.flush()
-        for name in SHAPES:
-            for size in sys.argv[1:] or ["25000", "100000"]:
-                subprocess.run([sys.executable, __file__, "--one", name, size], check=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        main(sys.argv[1:], Path(scratch))

@@ -111,6 +111,29 @@ def test_the_measures(judge):
     assert [item.trial for item in result.disagreements] == ["17", "18", "19", "39"]
 
 
+def test_a_calibration_from_a_file_of_labels_matches_scikit_learn(judge, tmp_path):
+    rng = np.random.default_rng(0)
+    quality = rng.integers(0, 3, 90)
+    judged, *raters = np.where(rng.random((4, 90)) < 0.7, quality, rng.integers(0, 3, (4, 90)))
+    judge.answer = lambda data: levels(quality=int(data["output"][0]))
+    rows = [f"s,c1,{n},{who},{raters[who][n]}" for n in range(90) for who in range(3)]
+    labels = tmp_path / "labels.csv"
+    labels.write_text("\n".join(["Model,Task ID,Trial,Rater,Level quality", *rows]))
+    result = suffice.calibrate([case()], outputs(judged), labels, rules={"judge": RUBRIC})
+
+    people = np.median(raters, axis=0)
+    for ours, pair in [
+        (result.dimensions["quality"], (people, judged)),
+        (result.verdicts, (people == 2, judged == 2)),
+    ]:
+        assert ours.confusion == metrics.confusion_matrix(*pair).tolist()
+        assert ours.accuracy == pytest.approx(metrics.accuracy_score(*pair))
+        assert ours.macro_f1 == pytest.approx(metrics.f1_score(*pair, average="macro"))
+        assert ours.kappa == pytest.approx(metrics.cohen_kappa_score(*pair, weights="quadratic"))
+    votes, _ = inter_rater.aggregate_raters(np.transpose(raters) == 2)
+    assert result.labellers.kappa == pytest.approx(inter_rater.fleiss_kappa(votes))
+
+
 def test_levels_violations_and_labellers(judge):
     rubric = {**RUBRIC, "violations": {"rude": "Insults the user."}}
     rude = [{"name": "rude", "step": None, "evidence": "x"}]

@@ -33,7 +33,9 @@ def cases_for(cases: Records | None, traces: TraceFiles) -> CaseSet:
         return read_cases(cases)
     if found := _cases_in(filter(has_transcripts, json_files(traces.sources))):
         return CaseSet(found)
-    raise InputError("Give the cases. Only tau-bench, tau2-bench and Inspect logs bring their own.")
+    raise InputError(
+        "Give the cases. Only tau-bench, tau2-bench and Inspect logs with attempts bring their own."
+    )
 
 
 def _cases_in(files: Iterable[File]) -> list[Case]:

@@ -30,8 +30,11 @@ _AGREEMENT = (
 )
 # These agree, unless they only lead into a refusal: "OK, don't" or "Of course not".
 _OPENING = r"ok|okay|alright|all right|absolutely|certainly|definitely|of course"
-# The same words, used to ask: "Are you sure?" or "Can you confirm the amount?"
-_ASKING = r"(?:you|make|please) (?:sure|confirm)|(?:correct|true|ok|okay)(?=\?)"
+# The same words, used to ask: "Are you sure?" or "What happens if I confirm?"
+_ASKING = (
+    r"(?:you|make|please) (?:sure|confirm)|(?:correct|true|ok|okay)(?=\?)"
+    r"|(?:what|how|why|is it|(?:can|do|if|should) i)\b[^.!?,]{0,200}(?=\?)"
+)
 _DECISIVE = re.compile(
     rf"\b(?:{_ASKING}|(?P<agrees>{_AGREEMENT}|(?:{_OPENING})(?![\s,]+(?:{_REFUSAL})\b))"
     rf"|(?P<refuses>{_REFUSAL}|false))\b"
