@@ -6,12 +6,14 @@ python -m benchmarks.readers [--systems 500] [--tasks 5000]
 import argparse
 import gzip
 import json
+import shutil
 import tempfile
 import time
 import zipfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -72,24 +74,54 @@ def formats(folder: Path, table: pd.DataFrame) -> None:
     table.iloc[:20_000].to_excel(path := folder / "table.xlsx", index=False)
     compare("Excel, 20,000 rows", path, partial(pd.read_excel, engine="openpyxl"))
 
-    for name, rows in table.groupby("task").head(200).groupby("system"):
-        for kind in ("tables", "details"):
-            (folder / kind / str(name)).mkdir(parents=True)
-        rows = rows.iloc[:500]
-        rows.to_csv(folder / "tables" / str(name) / "results.csv", index=False)
-        details = {
-            task: {"resolved": bool(score)} for task, score in rows[["task", "score"]].values
+
+def write(path: Path, text: str) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+def each(read: Callable[[Path], object], paths: list[Path]) -> Callable[[Path], object]:
+    return lambda _: list(map(read, paths))
+
+
+def parse_json(path: Path) -> object:
+    return json.loads(path.read_bytes())
+
+
+def many_files(folder: Path) -> None:
+    """The harnesses' files are set against parsing their JSON, which gives no table."""
+    print(f"\n{'Read and checked':<44}{'Suffice':>10}{'bare':>10}{'ratio':>8}")
+    tables, details = [], []
+    for name, rows in synthetic(200, 500).groupby("system"):
+        tables.append(write(folder / f"tables/{name}.csv", rows.to_csv(index=False)))
+        solved = {task: {"resolved": bool(score)} for task, score in rows[["task", "score"]].values}
+        details.append(write(folder / f"details/{name}.json", json.dumps(solved)))
+    compare("200 CSV files (pandas)", folder / "tables", each(pd.read_csv, tables))
+    compare("200 SWE-bench files (pandas)", folder / "details", each(pd.read_json, details))
+
+    trials = []
+    for job, task in product(range(10), range(200)):
+        trial = {
+            "task_name": f"task-{task}",
+            "trial_name": f"task-{task}__{job:07}",
+            "agent_info": {"name": f"synthetic-{job}"},
+            "verifier_result": {"rewards": {"reward": task % 2}},
+            "config": {f"setting_{i}": None for i in range(100)},
         }
-        (folder / "details" / str(name) / "per_instance_details.json").write_text(
-            json.dumps(details)
-        )
-    tables, details = (list((folder / kind).glob("*/*")) for kind in ("tables", "details"))
-    compare(f"{len(tables)} CSV files", folder / "tables", lambda _: [*map(pd.read_csv, tables)])
-    compare(
-        f"{len(details)} SWE-bench files",
-        folder / "details",
-        lambda _: [*map(pd.read_json, details)],
-    )
+        path = folder / f"jobs/{job}/{trial['trial_name']}/result.json"
+        trials.append(write(path, json.dumps(trial, indent=4)))
+    compare("2,000 Harbor trials (json)", folder / "jobs", each(parse_json, trials))
+    packed = Path(shutil.make_archive(str(folder / "jobs"), "zip", folder / "jobs"))
+    compare("The same as a zip", packed, each(parse_json, trials))
+
+    turns = [
+        {"role": "assistant", "content": "synthetic " * 30, "usage": {"prompt_tokens": 9}}
+    ] * 40
+    info = {"agent_info": {"llm": "synthetic"}, "environment_info": {"domain_name": "airline"}}
+    runs = [{"task_id": i, "reward": i % 2, "messages": turns} for i in range(5000)]
+    log = write(folder / "log.json", json.dumps({"info": info, "simulations": runs}))
+    compare(f"A tau2-bench log of {log.stat().st_size / 1e6:.0f} MB (json)", log, parse_json)
 
 
 def refusal(path: Path) -> str:
@@ -126,14 +158,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--systems", type=int, default=500)
     parser.add_argument("--tasks", type=int, default=5000)
-    parser.add_argument("--only", choices=["formats", "limits"])
+    parser.add_argument("--only", choices=["formats", "files", "limits"])
     given = parser.parse_args()
-    if given.only != "formats":
+    parts = {
+        "limits": limits,
+        "formats": lambda folder: formats(folder, synthetic(given.systems, given.tasks)),
+        "files": many_files,
+    }
+    for name in [given.only] if given.only else parts:
         with tempfile.TemporaryDirectory() as folder:
-            limits(Path(folder))
-    if given.only != "limits":
-        with tempfile.TemporaryDirectory() as folder:
-            formats(Path(folder), synthetic(given.systems, given.tasks))
+            parts[name](Path(folder))
 
 
 if __name__ == "__main__":

@@ -77,6 +77,17 @@ def test_an_archive_is_read_as_its_folder_is(packed, tmp_path):
     ]
 
 
+def test_a_folder_of_transcripts_is_skipped_whole(tmp_path):
+    (agent := tmp_path / "t__aaaaaaa" / "agent").mkdir(parents=True)
+    for path in (agent / "a.csv", agent / "b.csv", tmp_path / "A.csv"):
+        path.write_text(TREE["A/results.csv"])
+    attempts = suffice.read(tmp_path)
+    assert (attempts.systems, [one.name for one in attempts.origin.skipped]) == (
+        ["A"],
+        [str(agent)],
+    )
+
+
 def test_a_broken_result_file_among_good_ones_is_refused_not_skipped():
     assert "B/results.json" in refusal(TREE | {"B/results.json": TREE["B/results.json"][:-5]})
     assert "A/results.csv, row 2" in refusal(TREE | {"A/results.csv": "task,score\nt1,7\n"})

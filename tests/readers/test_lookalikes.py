@@ -71,6 +71,7 @@ def test_a_known_fact_about_each_system_is_a_tag(name):
     ("name", "tasks"),
     [
         ("thinks", ["q1", "q2"]),
+        ("reasoning", ["sort", "merge"]),
         ("thinks", [f"fix-{word}" for word in "abcdefgh"]),
         ("uses_tools", ["fix-a", "zork", *(f"fix-{word}" for word in "bcdefg")]),
     ],
@@ -79,9 +80,14 @@ def test_a_column_named_unlike_the_tasks_needs_a_task_list(name, tasks):
     for header in ([name, *tasks], [*tasks, name]):
         cells = ",".join("0" if column == name else "1" for column in header)
         table = long_table(f"A,{cells}", header=",".join(["model", *header]))
-        assert f"'{name}' is not named like the others" in refusal(table)
+        assert f"'{name}' is unlike the others" in refusal(table)
         assert scores(table, tasks=tasks) == {"A": 1}
         assert check(table, tasks=header).tasks == len(header)
+
+
+def test_a_column_whose_values_are_unlike_the_scores_is_no_task():
+    assert "'local' is unlike" in refusal("model,local,sort,merge\nA,True,1,0\n")
+    assert read("model,context,q1,q2\nA,8000,1,0\n").tags == ["context"]
 
 
 def test_files_joined_end_to_end_repeat_their_header():

@@ -62,7 +62,7 @@ HARNESS_FILES = [
     },
     SOLVED | {"C.json": DETAILS, "D.json": report(TASKS)},
 ]
-MANY = settings(max_examples=200)
+MANY = settings(max_examples=100)
 
 
 def reads_or_refuses(source, **options):

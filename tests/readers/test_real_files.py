@@ -191,6 +191,14 @@ def test_every_table_agrees_with_pandas_and_survives_export(real_data):
             assert suffice.read(Upload("x", export(attempts))).content_hash == attempts.content_hash
 
 
+def test_no_real_task_is_taken_for_a_fact_about_systems(real_data):
+    for path in sorted((real_data / "tables").glob("*.csv")):
+        table = pd.read_csv(path, dtype={"task": str})
+        for sort in (True, False):
+            wide = table.pivot_table("score", "system", "task", sort=sort)
+            assert len(suffice.read(wide.head(2)).tasks) == len(wide.columns)
+
+
 def test_the_union_of_solved_lists_is_not_taken_for_verified(real_data):
     table = pd.read_csv(real_data / "tables" / "swebench_verified.csv")
     solved = table[table["score"] == 1].groupby("system")["task"].agg(list)

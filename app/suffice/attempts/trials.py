@@ -69,11 +69,12 @@ def _dense_order(key: Positions) -> Positions | None:
 def _taken(rows: pd.DataFrame, order: Positions) -> pd.DataFrame:
     """As `rows.take`, but quicker: it leaves the index, and columns of one text, alone."""
     columns: dict[Any, Any] = {}
+    order = order.astype(np.intp, copy=False)
     for name, column in rows.items():
         if not isinstance(kind := column.dtype, pd.CategoricalDtype):
             columns[name] = column.array[order]
         elif len(kind.categories) > 1:
-            codes = codes_of(column)[order]
+            codes = codes_of(column).take(order)
             columns[name] = pd.Categorical.from_codes(codes, dtype=kind, validate=False)
         else:
             columns[name] = column.array

@@ -62,7 +62,7 @@ class Joined:
         if "score" not in layout:
             raise InputError(f"{sheet.place(0)}: the score is not one value. Try another `metric`.")
         if (name := options.columns.get("group")) and not self.tables:
-            if (column := sheet.named(name)) is None:
+            if (column := sheet.position(name)) is None:
                 tags = some((tag for tag in sheet.header if tag not in ROLES), 12) or "none"
                 raise InputError(f"columns: the runs have no {quoted(name)}. Their fields: {tags}.")
             sheet.columns[layout["group"][0]] = sheet.columns[column]

@@ -51,13 +51,13 @@ def read_attempts(
         columns = {role: name for role, name in options.columns.items() if role != "group"}
         options = options.model_copy(update={"columns": columns})
     gathered, task_lists = _gather(_many(sources), options)
-
-    noticed = name_benchmarks(gathered.parts, listed=declared is not None or base is not None)
-    chosen = choose_benchmarks(gathered.parts, options.benchmark)
-    parts = _usable(gathered, chosen)
-    listed = None if declared is None else frozenset(declared["task"])
     if base is not None:
         task_lists.insert(0, ("the dataset", frozenset(base.tasks["task"])))
+    listed = None if declared is None else frozenset(declared["task"])
+
+    noticed = name_benchmarks(gathered.parts, listed=listed is not None or base is not None)
+    chosen = choose_benchmarks(gathered.parts, options.benchmark)
+    parts = _usable(gathered, chosen)
     if listed is None:
         _check_odd_tasks(parts, task_lists)
     noticed += fill_in_failures(parts, listed, task_lists)
@@ -146,7 +146,7 @@ def _check_odd_tasks(parts: Sequence[Part], task_lists: Sequence[NamedTasks]) ->
     for table in (part for part in parts if isinstance(part, Table)):
         if odd := [one for one in table.odd_tasks if not any(one in ids for _, ids in task_lists)]:
             raise InputError(
-                f"{table.file} has a column for each task, but {some(odd)} is not named like the"
-                " others, and may describe the systems instead. Remove such columns, or say which"
-                " are tasks: give a list of them as the `tasks` option."
+                f"{table.file} has a column for each task, but {some(odd)} is unlike the"
+                " others, and may describe the systems instead. Remove such columns, or say"
+                " which are tasks: give a list of them as the `tasks` option."
             )

@@ -123,7 +123,9 @@ def _frame(**columns: Sequence[Any]) -> pd.DataFrame:
 
 def _tasks_of_sheet(sheet: Sheet, options: ReadOptions) -> pd.DataFrame | None:
     """A table's task column, with its group and benchmark. None if it has no task column."""
-    asked = {role: name for role, name in options.columns.items() if sheet.named(name) is not None}
+    asked = {
+        role: name for role, name in options.columns.items() if sheet.position(name) is not None
+    }
     unwanted = {
         role: "" for role in (*asked, *map(role_of, sheet.header)) if role not in (*_KEPT, None)
     }

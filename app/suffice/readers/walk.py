@@ -1,7 +1,7 @@
 """Paths, uploads, folders and archives, as one stream of files."""
 
 # Paths stay text, since a checkout has many files and a Path is slow to make.
-# ruff: noqa: PTH100, PTH111, PTH112, PTH113, PTH118
+# ruff: noqa: PTH100, PTH111, PTH112, PTH113
 
 import io
 import os
@@ -61,7 +61,10 @@ class _Walk:
     def wants(self, path: str) -> bool:
         name = path.rpartition("/")[2].lower()
         is_data = name.endswith(_DATA_SUFFIXES) or name.rsplit(".", 1)[0] in TASK_LIST_STEMS
-        return is_data and not (self.unwanted and self.unwanted.search(f"/{path}"))
+        return is_data and not self.shuns(path)
+
+    def shuns(self, path: str) -> bool:
+        return bool(self.unwanted and self.unwanted.search(f"/{path}"))
 
     def uploaded(self, upload: Upload) -> File:
         path = PurePosixPath(name := _relative(upload.name))
@@ -78,7 +81,7 @@ class _Walk:
 
     def local(self, source: str | os.PathLike[str]) -> Iterator[File]:
         root = os.path.expanduser(Path(source))
-        for local in _paths_under(root) if os.path.isdir(root) else [root]:
+        for local in self.paths_under(root) if os.path.isdir(root) else [root]:
             absolute = os.path.abspath(local).replace(os.sep, "/")
             self.seen[absolute] += 1
             if self.seen[absolute] > 1:
@@ -90,6 +93,18 @@ class _Walk:
             else:
                 is_read = chosen or (self.wants(absolute) and os.path.isfile(local))
                 yield File(name, path, local if is_read else None, self.allowance, chosen, True)
+
+    def paths_under(self, folder: str) -> Iterator[str]:
+        """An unwanted folder stands for all that it holds, which may be thousands of files."""
+        try:
+            entries = sorted(os.scandir(folder), key=lambda one: (one.is_dir(), one.name))
+        except OSError as error:
+            raise InputError(f"{shown(folder)} can't be read: {error.strerror}.") from None
+        for entry in (entry for entry in entries if not _CLUTTER.search(entry.name)):
+            if entry.is_dir(follow_symlinks=False) and not self.shuns(f"{entry.path}/"):
+                yield from self.paths_under(entry.path)
+            else:
+                yield entry.path.removeprefix("./")
 
     def unpacked(self, file: File, depth: int = 0) -> Iterator[File]:
         if file.kind != "archive":
@@ -112,16 +127,6 @@ class _Walk:
                 else:
                     inner = File(f"{file.name}/{path}", bare / path, content, self.allowance)
                 yield from self.unpacked(inner, depth + 1)
-
-
-def _paths_under(root: str) -> Iterator[str]:
-    def refuse(error: OSError) -> None:
-        raise InputError(f"{shown(error.filename)} can't be read: {error.strerror}.")
-
-    for folder, folders, names in os.walk(root, onerror=refuse):
-        folders[:] = sorted(name for name in folders if not _CLUTTER.search(name))
-        kept = sorted(name for name in names if not _CLUTTER.search(name))
-        yield from (os.path.join(folder, name).removeprefix("./") for name in kept)
 
 
 def _relative(name: str) -> str:

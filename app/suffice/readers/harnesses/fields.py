@@ -9,7 +9,6 @@ from datetime import datetime, timedelta
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from suffice.readers.problems import expected_shape as expected_shape
 from suffice.readers.problems import quoted, some
 from suffice.readers.tables.dates import moment
 

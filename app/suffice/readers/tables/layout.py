@@ -56,8 +56,8 @@ def _asked(options: ReadOptions) -> dict[str, str]:
 
 
 def _find(sheet: Sheet, role: str, name: str) -> list[int]:
-    parts = name.split("+") if sheet.named(name) is None and role in _JOINABLE else [name]
-    found = [i for part in parts if (i := sheet.named(part)) is not None]
+    parts = name.split("+") if sheet.position(name) is None and role in _JOINABLE else [name]
+    found = [i for part in parts if (i := sheet.position(part)) is not None]
     if len(found) < len(parts):
         raise NotResultsError(
             sheet.name,
@@ -76,7 +76,7 @@ def _best(sheet: Sheet, role: str, found: list[int]) -> int:
 
 
 def ambiguous(sheet: Sheet, role: str, columns: list[int]) -> InputError:
-    names = [sheet.header[i] for i in columns]
+    names = sheet.names(columns)
     remedy = f"Say which: set {option('columns', {role: names[0]})}"
     if len(set(names)) == 1:
         remedy = "Rename or remove all but one"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -152,7 +153,7 @@ def _without_filler(sheet: Sheet, layout: Layout) -> Sheet:
 
 def _of_one_metric(sheet: Sheet, metric: str | None) -> Sheet:
     """Where a `metric` column says what each score measures, the rows of the chosen one."""
-    if metric is None or (column := sheet.named("metric")) is None:
+    if metric is None or (column := sheet.position("metric")) is None:
         return sheet
     if not len(rows := np.flatnonzero(sheet.texts(column).among(metric))):
         choices = some(sheet.texts(column).labels.to_pylist(), 12)
@@ -172,7 +173,7 @@ def _check_rows(table: Table) -> None:
 
 def _check_subtotals(table: Table) -> None:
     """A task may be named "mean", but not also score the mean of the system's other tasks."""
-    if not (totals := sorted(filter(TOTAL.fullmatch, table.task_ids))):
+    if not (totals := _totals_among(table.task_ids)):
         return
     is_total, scores = table.columns["task"].among(*totals), pd.Series(table.columns["score"])
     system = table.columns["system"].codes if "system" in table.columns else np.zeros(len(scores))
@@ -182,3 +183,8 @@ def _check_subtotals(table: Table) -> None:
             f"{table.place(is_total.argmax())}: {some(totals)} is the mean of the other rows, and"
             " not a task. Remove such rows."
         )
+
+
+@lru_cache(maxsize=1)  # One file after another has the same tasks.
+def _totals_among(tasks: frozenset[str]) -> list[str]:
+    return sorted(filter(TOTAL.fullmatch, tasks))

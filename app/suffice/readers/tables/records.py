@@ -77,8 +77,10 @@ def _records(document: Any, chosen: bool, role: RoleOf) -> list[Any] | None:
         return [about | row for row in next(iter(lists.values()))]
     if chosen and _all(dict, document.values()):
         return [{KEY: key} | row for key, row in document.items()]
-    roles = {role(key) for key, value in document.items() if not isinstance(value, dict)}
-    return [document] if "task" in roles and (chosen or "system" in roles) else None
+    # It may be one attempt. A folder's config also has a task and an agent, but they are objects.
+    roles = {role(key): value for key, value in document.items()}
+    is_attempt = "system" in roles and ("score" in roles or type(roles.get("task")) is not dict)
+    return [document] if "task" in roles and (chosen or is_attempt) else None
 
 
 def _all(kind: type, values: Any) -> bool:

@@ -40,7 +40,7 @@ def check_repeats(columns: Columns, sheet: Sheet, layout: Layout, options: ReadO
             continue
         if role in layout and role_of(name):
             raise ambiguous(sheet, role, [*layout[role], sheet.header.index(name)])
-        joined = "+".join([*(sheet.header[i] for i in layout.get(role, [])), name])
+        joined = "+".join([*sheet.names(layout.get(role, [])), name])
         remedy = f"To keep them apart, set {option('columns', {role: joined})}."
         remedy = "Choose one with the `metric` option." if role == "metric" else remedy
         values = some(sorted(labels.to_pylist()), 12)

@@ -57,7 +57,10 @@ class Sheet:
             self._texts[column] = distinct(self.columns[column])
         return self._texts[column]
 
-    def named(self, name: str) -> int | None:
+    def names(self, columns: Iterable[int]) -> list[str]:
+        return [self.header[i] for i in columns]
+
+    def position(self, name: str) -> int | None:
         """The column of that name, or else of that name in another letter case or punctuation."""
         if name in self.header:
             return self.header.index(name)

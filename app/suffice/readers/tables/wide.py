@@ -30,7 +30,13 @@ _FACTS = {
     r"|index|row|#|rank|year|temperature|(n_|num_)?param(eter)?s(_b| \(b\))?",
 }
 # What task ids may have in common, and how many must have it before another name stands out.
-_ID_STYLES = {r".*\d.*": 2, r".*[-/:].*": 8, r"[^_ ]+": 8, r"[^A-Z ]+": 8}
+_ID_STYLES = {
+    r".*\d.*": 2,
+    r"(?i)(?!(is|has|uses|supports)[_ ]|(reasoning|thinking|multimodal|vision|tools)$).*": 1,
+    r".*[-/:].*": 8,
+    r"[^_ ]+": 8,
+}
+_YES_OR_NO = ("true", "false", "yes", "no")
 
 
 class Wide(NamedTuple):
@@ -53,49 +59,55 @@ def wide_table(sheet: Sheet, layout: Layout, options: ReadOptions) -> Wide:
         raise missing_column(sheet, "score" if down == "task" else "task")
 
     values = _values(numbers)
-    blank = [i for i in others if np.isnan(values[i]).all()]
-    numeric = [i for i in others if (values[i] < UNREADABLE).any()]
-    scored = [i for i in numeric if not re.fullmatch(_FACTS[down], sheet.header[i], re.IGNORECASE)]
-    if not scored:
-        raise missing_column(sheet, "score")
-    if across == "task":  # A task among others may have any name.
-        scored = [i for i in numeric if scored[0] <= i <= scored[-1]]
-    _check_names(sheet, scored[0])
+    blank, scored, facts, odd = _sorted_columns(sheet, values, down)
     beside |= tag_columns(sheet, sorted(set(others) - {*blank, *scored}))
-    scores = np.concatenate([numbers.scores(i, values[i]) for i in scored])
-    cells = np.flatnonzero(~np.isnan(scores))
-    check_size(len(cells))
-    column, row = np.divmod(cells, len(sheet.numbers))
-    names, absent = ([sheet.header[i] for i in which] for which in (scored, blank))
+    scores = np.stack([numbers.scores(i, values[i]) for i in scored])
+    filled = ~np.isnan(scores)
+    check_size(int(np.count_nonzero(filled)))
+    column, row = np.nonzero(filled)
     columns = {name: one.take(row) for name, one in beside.items()}
-    columns |= {across: Coded.of(column, names), "score": scores[cells]}
+    columns |= {across: Coded.of(column, sheet.names(scored)), "score": scores[filled]}
 
-    # A task with no score at all is still one of the benchmark's.
-    empty = np.flatnonzero(np.bincount(row, minlength=len(sheet.numbers)) == 0)
+    # A task with no score at all is still one of the benchmark's, but such a system is nobody.
+    empty, absent = np.flatnonzero(~filled.any(axis=0)), sheet.names(blank)
     untried = {name: one.take(empty) for name, one in beside.items()}
     if down == "system":
-        empty, tasks = np.zeros(len(absent), int), Coded.of(np.arange(len(absent)), absent)
-        absent, untried = (
-            untried[down].labels.take(untried[down].codes).to_pylist(),
-            {"task": tasks},
-        )
+        empty, systems = np.zeros(len(blank), int), untried["system"]
+        untried = {"task": Coded.of(np.arange(len(blank)), absent)}
+        absent = systems.labels.take(systems.codes).to_pylist()
     if len(empty):
         columns, row = concat_columns([columns, untried]), np.concatenate([row, empty])
+
     noticed = {
         "left out, as totals": totals,
         "left out, having no score": absent,
-        f"kept as tags, and not as {across}s": [
-            sheet.header[i] for i in sorted({*numeric} - {*scored})
-        ],
+        f"kept as tags, and not as {across}s": sheet.names(facts),
     }
     warnings = [f"{sheet.name}: {what}: {some(which)}." for what, which in noticed.items() if which]
-    if len(cells) < len(scores) and (columns["score"][: len(cells)] == 1).all():
+    if not filled.all() and (scores[filled] == 1).all():
         warnings.append(
             f"{sheet.name} marks only passes, and its blank cells count as missing. If they are"
             " failures, fill them with 0."
         )
-    odd = _odd_ends(names) if across == "task" else []
-    return Wide(with_errors(columns, options), sheet.numbers[row], warnings, odd)
+    return Wide(with_errors(columns, options), sheet.numbers[row], warnings, sheet.names(odd))
+
+
+def _sorted_columns(sheet: Sheet, values: dict[int, Floats], down: str) -> list[list[int]]:
+    """Those that are blank, those with scores, those with other numbers, and doubtful scores."""
+    blank = [i for i in sorted(values) if np.isnan(values[i]).all()]
+    numeric = [i for i in sorted(values) if (values[i] < UNREADABLE).any()]
+    scored = [i for i in numeric if not re.fullmatch(_FACTS[down], sheet.header[i], re.IGNORECASE)]
+    odd = []
+    if scored and down == "system":  # A task among others may have any name.
+        scored = [i for i in numeric if scored[0] <= i <= scored[-1]]
+        odd = _odd_ends(sheet, scored)
+        scored = [i for i in scored if i not in odd or not (values[i] > 1).any()]
+    if not scored:
+        raise missing_column(sheet, "score")
+    for i in range(scored[0], len(sheet.header)):
+        if not sheet.header[i] and not sheet.texts(i).among("").all():
+            raise InputError(f"{sheet.name}: column {i + 1} has values and no name. Name it.")
+    return [blank, scored, sorted({*numeric} - {*scored}), [i for i in odd if i in scored]]
 
 
 def _without_totals(sheet: Sheet, layout: Layout, down: str) -> tuple[Sheet, list[int], list[str]]:
@@ -109,7 +121,7 @@ def _without_totals(sheet: Sheet, layout: Layout, down: str) -> tuple[Sheet, lis
         sheet = sheet.take(np.delete(np.arange(len(codes)), rows))
     if not len(sheet.numbers):
         raise missing_column(sheet, "score")
-    totals = [sheet.header[i] for i in outer] + [last[i] for i in rows]
+    totals = sheet.names(outer) + [last[i] for i in rows]
     return sheet, [i for i in others if i not in outer], totals
 
 
@@ -124,17 +136,16 @@ def _values(numbers: Numbers) -> dict[int, Floats]:
     return values
 
 
-def _check_names(sheet: Sheet, first_scored: int) -> None:
-    for i in range(first_scored, len(sheet.header)):
-        if not sheet.header[i] and not sheet.texts(i).among("").all():
-            raise InputError(f"{sheet.name}: column {i + 1} has values and no name. Name it.")
-
-
-def _odd_ends(names: list[str]) -> list[str]:
-    """The few names at either end that lack what all of those between them share."""
-    for style, enough in _ID_STYLES.items():
-        alike = [i for i, name in enumerate(names) if re.fullmatch(style, name)]
-        is_most = len(alike) >= enough and len(names) > len(alike) >= len(names) / 2
-        if is_most and alike[-1] - alike[0] + 1 == len(alike):
-            return names[: alike[0]] + names[alike[-1] + 1 :]
-    return []
+def _odd_ends(sheet: Sheet, columns: list[int]) -> list[int]:
+    """The few columns at either end that lack what all between them share, and are no ids."""
+    traits = [
+        ([bool(re.fullmatch(style, sheet.header[i])) for i in columns], enough)
+        for style, enough in _ID_STYLES.items()
+    ]
+    traits.append(([str(sheet.columns[i][0]).lower() not in _YES_OR_NO for i in columns], 2))
+    odd = set[int]()
+    for has_it, enough in traits:
+        alike = np.flatnonzero(has_it)
+        if len(alike) >= max(enough, len(columns) / 2) and alike[-1] - alike[0] < len(alike):
+            odd |= {*columns[: alike[0]], *columns[alike[-1] + 1 :]}
+    return [i for i in sorted(odd) if not re.search(r"\d|/", sheet.header[i])]
