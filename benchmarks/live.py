@@ -1,6 +1,6 @@
 """Measures live runs and plans.
 
-    python -m benchmarks.live [valid] [looks] [saves] [posts] [speed]
+    python -m benchmarks.live [valid] [looks] [saves] [posts]
 
 `valid`, `looks` and `saves` read the real tables under SUFFICE_REAL_DATA.
 """
@@ -154,25 +154,8 @@ def posts() -> None:
                 print(f"{case:36}{first:10.2f}{last:10.2f}")
 
 
-def speed() -> None:
-    print("Milliseconds in process, the best of three")
-    for systems, tasks in [(134, 500), (30, 20_000)]:
-        table = agents(systems, tasks)
-        attempts = dataset(table, [tasks // 10] * 10)
-        plan = suffice.plan(attempts, 25, seed=0)
-        scores = {row["task"]: row["score"] for row in results(table["s020"], plan.tasks)}
-        for work, arguments, keywords in [
-            (suffice.plan, [25], {}),
-            (suffice.verdict, [scores], {"plan": plan}),
-            (suffice.live, [], {}),
-            (suffice.backtest, [], {}),
-        ]:
-            best = min(milliseconds(work, attempts, *arguments, **keywords) for _ in range(3))
-            print(f"{work.__name__:10}{systems:5} systems{tasks:8,} tasks{best:9.1f}")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (valid, looks, saves, posts, speed)}
+    parts = {part.__name__: part for part in (valid, looks, saves, posts)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()
         print()

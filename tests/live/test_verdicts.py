@@ -66,7 +66,7 @@ def test_zeros_that_a_format_fills_in_are_not_taken_for_failures():
     scores = dict.fromkeys(DATA.task_labels, 0) | dict.fromkeys(plan.tasks[3:], 1)
     verdict = suffice.verdict(DATA, scores, plan=plan)
     assert (verdict.observed, verdict.comparisons[0].verdict) == (60, "better")
-    assert "140 tasks with a score of 0" in verdict.statement
+    assert "plan, 140 tasks with" in verdict.statement and "plan's 3 tasks" in verdict.statement
 
 
 def solved_list(file, tasks, **other_lists):

@@ -5,6 +5,7 @@ makes a partial run read as a full one that went badly.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
@@ -13,11 +14,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from suffice import words
+from suffice.analysis.baselines import Baselines
 from suffice.analysis.board import system_positions
 from suffice.analysis.plans import Schedule
-from suffice.analysis.task_names import TaskNames
 from suffice.attempts import MEASURES, Attempts
-from suffice.core.leaderboard import Flags, Floats, Leaderboard
+from suffice.core.leaderboard import Flags, Floats, Ints, Leaderboard
 from suffice.errors import InputError
 from suffice.models.plans import VerdictRequest
 
@@ -70,11 +71,14 @@ class NewScores:
     """Whether a trial had an error and no score."""
     doubtful: Flags
     """Whether the score is a 0 that may only stand for a task that nobody ran."""
-    note: str = ""
+    history: Leaderboard
+    """The earlier systems, which show how easy each task is."""
+    notes: tuple[str, ...] = ()
     """What was made of such zeros, in words."""
 
     @classmethod
-    def of(cls, rows: pd.DataFrame, tasks: TaskNames, errors: str, full_run: bool) -> Self:
+    def of(cls, rows: pd.DataFrame, baselines: Baselines, errors: str, full_run: bool) -> Self:
+        tasks = baselines.tasks
         ids = map(tasks.position, rows["task"].tolist(), rows["benchmark"].tolist())
         task_of = np.fromiter(ids, np.intp)
 
@@ -93,7 +97,9 @@ class NewScores:
         bare_zeros = (means == 0) & (total(signs_of_running.any(axis=1)) == 0)
         # Results that leave some tasks out have no need to pad others.
         could_pad = ~listed | total(np.ones(len(rows))).all()
-        return cls(means, total(errored) > 0, bare_zeros & could_pad & (not full_run))
+        return cls(
+            means, total(errored) > 0, bare_zeros & could_pad & (not full_run), baselines.history
+        )
 
     def within(self, schedule: Schedule) -> Self:
         """Doubtful zeros are failures in the looks that were run, and absent beyond them."""
@@ -102,35 +108,45 @@ class NewScores:
         if not ran:
             return self
         unrun = self.doubtful & (np.argsort(order) >= ran)
-        note = (
-            f"The results don't show that {words.count(int(unrun.sum()), 'task')} with a score of"
-            " 0, beyond the plan's, were ever run, so those are left out."
-        )
+        notes = {
+            "The plan's {} with a score of 0 and no other sign of a run count as failures.": (
+                self.doubtful & ~unrun
+            ),
+            "Beyond the plan, {} with a score of 0 show no sign of a run, and are left out.": unrun,
+        }
         return replace(
             self,
             scores=np.where(unrun, np.nan, self.scores),
             doubtful=np.zeros_like(unrun),
-            note=note if unrun.any() else "",
+            notes=tuple(
+                note.format(words.count(int(tasks.sum()), "task"))
+                for note, tasks in notes.items()
+                if tasks.any()
+            ),
         )
 
-    def could_hide_a_lead(self, baseline: Floats, threshold: float, history: Leaderboard) -> Flags:
+    def could_hide_a_lead(self, baseline: Floats, threshold: float) -> Flags:
         """The doubtful zeros, less those that the pattern of passes shows were run.
 
         A better system that ran a random part of the tasks ran at most `share` of them. So a bet
         that it shows more than that share of the easiest tasks can't expect to gain.
         """
-        own = np.flatnonzero(~np.isnan(baseline))
+        own = self._easiest_first[~np.isnan(baseline[self._easiest_first])]
         total, goal = np.nansum(self.scores[own]), (baseline[own] + threshold).sum()
         if not (self.doubtful.any() and 0 < total < goal):
             return self.doubtful
         share, shown = total / goal, ~self.doubtful & ~np.isnan(self.scores)
-        # Shuffled, or a run of the first tasks would have all of the first among equals.
-        own = np.random.default_rng(0).permutation(own)
-        easiest = own[np.argsort(-np.nanmean(history.scores[:, own], axis=0), kind="stable")]
-        if np.log(0.4 + 0.6 * shown[easiest] / share).cumsum().max() < np.log(_CONVINCING_ODDS):
+        if np.log(0.4 + 0.6 * shown[own] / share).cumsum().max() < np.log(_CONVINCING_ODDS):
             return self.doubtful
         # That says nothing of a group that was left out whole.
-        return self.doubtful & ~np.isin(history.group_of, history.group_of[shown])
+        group_of = self.history.group_of
+        return self.doubtful & ~np.isin(group_of, group_of[shown])
+
+    @cached_property
+    def _easiest_first(self) -> Ints:
+        # Ties at random, or a run of the first tasks would have all of the first among equals.
+        ties = np.random.default_rng(0).random(len(self.scores))
+        return np.lexsort((ties, -np.nansum(self.history.scores, axis=0)))
 
 
 def _tasks_run(shown: Flags, sizes: list[int]) -> int:

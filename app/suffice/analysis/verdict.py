@@ -37,7 +37,7 @@ def judge_partial_run(
     if request.baselines:
         baselines = Baselines.of(attempts, config, system)
 
-    new = NewScores.of(rows, baselines.tasks, config.errors, request.full_run)
+    new = NewScores.of(rows, baselines, config.errors, request.full_run)
     new = new.within(schedule) if schedule else new
     judged = [
         _Judge(name, scores, baselines.history, config, schedule).judge(new)
@@ -99,7 +99,7 @@ class _Judge:
         judged = self._compare(new.scores)
         if judged.comparison.verdict == "better" or not new.doubtful.any():
             return judged
-        unknown = new.could_hide_a_lead(self._baseline, self._threshold, self._history)
+        unknown = new.could_hide_a_lead(self._baseline, self._threshold)
         at_best = self._compare(np.where(unknown, 1, new.scores)).comparison
         one = judged.comparison
         one.bounds_pp = one.bounds_pp[0], at_best.bounds_pp[1]
@@ -166,7 +166,7 @@ def _statement(verdict: PartialVerdict, new: NewScores, planned: bool) -> str:
         f"It has results for {verdict.observed:,} of"
         f" {words.count(verdict.total_tasks, 'task')}{errors}.",
         _advice(verdict, int(new.doubtful.sum()), planned),
-        new.note,
+        *new.notes,
     ]
     return " ".join(filter(None, sentences))
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from rich.cells import cell_len
@@ -108,6 +109,7 @@ def _aligned(grid: Grid) -> Text:
     return Text("\n".join("   ".join(row) for row in zip(*columns, strict=True)))
 
 
+@lru_cache(maxsize=4096)
 def _escape(text: str) -> str:
     line = " ".join(terminal.printable(text).split())
     line = _MARKUP.sub(lambda found: "".join(f"\\{mark}" for mark in found[0]), line)
