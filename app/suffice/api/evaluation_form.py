@@ -9,11 +9,9 @@ from suffice.api.deps import CurrentCaller, CurrentSettings, Db
 from suffice.api.uploads import TextOrFile, as_upload, parse_field
 from suffice.errors import AccessError, InputError
 from suffice.grading.case_set import CaseSet
+from suffice.grading.inputs import TraceFiles, cases_for, read_labels
 from suffice.grading.judge.settings import JudgeSettings
 from suffice.grading.labels import Labels
-from suffice.grading.read_cases import cases_for
-from suffice.grading.read_labels import read_labels
-from suffice.grading.read_traces import TraceFiles
 from suffice.grading.subjects import Subjects
 from suffice.models.access import Role
 from suffice.models.rules import RuleSet

@@ -13,7 +13,7 @@ from suffice.errors import AccessError
 from suffice.models.access import Caller
 from suffice.settings import Settings, is_loopback
 from suffice.store.database import Database
-from suffice.store.keys import find_callers, hash_secret
+from suffice.store.keys import FIRST_ADMIN, find_callers, hash_secret
 from suffice.store.sessions import COOKIE, find_session
 
 OPEN_PATHS = ("/healthz", "/sign-in", "/assets/suffice.css", "/assets/suffice.js")
@@ -21,7 +21,6 @@ READS = ("GET", "HEAD", "OPTIONS")
 
 _ANONYMOUS = Caller(name="anonymous", role="viewer")
 _LOCAL = Caller(name="local", role="admin")
-_FIRST_ADMIN = Caller(name="SUFFICE_API_KEY", role="admin")
 
 
 class Guard:
@@ -56,7 +55,7 @@ class Guard:
     async def _identify(self, request: Request) -> Caller:
         if secret := _presented_key(request):
             if _is_first_admin(secret, self.settings):
-                return _FIRST_ADMIN
+                return FIRST_ADMIN
             if caller := await self._callers.get(hash_secret(secret)):
                 return caller
             raise _unauthorized("This API key is unknown or revoked.")
@@ -77,7 +76,7 @@ class Guard:
 def caller_with(secret: str, settings: Settings, database: Database) -> Caller | None:
     """Whoever holds this key, if it is a valid one."""
     if _is_first_admin(secret, settings):
-        return _FIRST_ADMIN
+        return FIRST_ADMIN
     return next(iter(find_callers(database, [hash_secret(secret)]).values()), None)
 
 

@@ -6,10 +6,15 @@ from tempfile import TemporaryFile
 from typing import Any, TypeVar
 
 from suffice.client.resources import Jobs, OnProgress
-from suffice.grading.read_cases import cases_for, read_cases
-from suffice.grading.read_labels import read_labels
-from suffice.grading.read_traces import TraceFiles
-from suffice.grading.records import Document, Records, read_document
+from suffice.grading.inputs import (
+    Document,
+    Records,
+    TraceFiles,
+    cases_for,
+    read_cases,
+    read_document,
+    read_labels,
+)
 from suffice.grading.trace import to_json
 from suffice.models.cases import StoredCaseSet
 from suffice.models.grading import GradedAttempt, GradedTrace

@@ -15,7 +15,7 @@ from suffice.store.database import Database
 from suffice.store.migrate import migrate
 
 # On a shared machine, replays give way to the requests that people are waiting for.
-NICENESS = 3
+NICENESS = 10
 
 
 def run_worker(settings: Settings) -> None:

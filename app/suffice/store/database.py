@@ -72,7 +72,7 @@ class Database:
         """A session that commits if its block ends well, and otherwise rolls back."""
         return self.session.begin()
 
-    def rows(self, query: Executable, **values: Any) -> Sequence[Any]:
+    def glance(self, query: Executable, **values: Any) -> Sequence[Any]:
         """A query's rows in one round trip, for the checks that come before most requests."""
 
         def ask() -> Sequence[Any]:
@@ -84,9 +84,6 @@ class Database:
         except OperationalError:
             # The connection may be left over from before a restart.
             return ask()
-
-    def glance(self, query: Executable, **values: Any) -> Any:
-        return next(iter(self.rows(query, **values)), None)
 
     def close(self) -> None:
         self._glances.dispose()

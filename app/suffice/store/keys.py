@@ -12,6 +12,8 @@ from suffice.store.records import add, as_model, fetch
 from suffice.store.tables.access import KeyRow
 from suffice.store.tables.base import now
 
+FIRST_ADMIN = Caller(name="SUFFICE_API_KEY", role="admin")
+
 _HOLDERS = select(KeyRow.secret_hash, KeyRow.id, KeyRow.name, KeyRow.role).where(
     KeyRow.secret_hash == any_(bindparam("hashes")), KeyRow.revoked_at.is_(None)
 )
@@ -38,5 +40,5 @@ def find_callers(database: Database, hashes: list[str]) -> dict[str, Caller]:
     """The holder of each key that is known and not revoked, by the key's hash."""
     return {
         row.secret_hash: Caller(name=row.name, role=row.role, key_id=row.id)
-        for row in database.rows(_HOLDERS, hashes=hashes)
+        for row in database.glance(_HOLDERS, hashes=hashes)
     }

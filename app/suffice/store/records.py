@@ -5,12 +5,12 @@ from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 from sqlalchemy import Select, any_, bindparam, func, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, undefer_group
 
 from suffice.errors import ConflictError, NotFoundError
 from suffice.models.stored import ACTIVE, Status
 from suffice.store.database import Database
-from suffice.store.tables.base import JobRecord, Record, now
+from suffice.store.tables.base import SHOWN, JobRecord, Record, now
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 AnyModel = TypeVar("AnyModel", bound=BaseModel)
@@ -18,11 +18,17 @@ AnyModel = TypeVar("AnyModel", bound=BaseModel)
 ENDED_CHANNEL = "suffice_ended"
 
 
-def fetch(db: Session, table: type[AnyRecord], id: str, *, lock: bool = False) -> AnyRecord:
+def fetch(
+    db: Session, table: type[AnyRecord], id: str, *options: Any, lock: bool = False
+) -> AnyRecord:
     """The record with this id. With `lock`, nobody else changes it until the transaction ends."""
     # FOR NO KEY UPDATE, which lets others go on adding rows that refer to it.
     locking: Any = {"with_for_update": {"key_share": True}, "populate_existing": True}
-    row = db.get(table, id, **(locking if lock else {})) if id.isprintable() else None
+    row = (
+        db.get(table, id, options=options, **(locking if lock else {}))
+        if id.isprintable()
+        else None
+    )
     if row is None:
         raise NotFoundError(f"No {table.noun} has the id {id!r}.")
     return row
@@ -51,7 +57,7 @@ def as_model(model: type[AnyModel], row: Record, **fields: Any) -> AnyModel:
 
 
 def read(db: Session, model: type[AnyModel], table: type[Record], id: str) -> AnyModel:
-    return as_model(model, fetch(db, table, id))
+    return as_model(model, fetch(db, table, id, undefer_group(SHOWN)))
 
 
 def remove(db: Session, table: type[Record], id: str) -> None:
@@ -70,7 +76,7 @@ class Progress(NamedTuple):
 
 def progress_of(database: Database, table: type[JobRecord], ids: list[str]) -> dict[str, Progress]:
     """Each record's status and progress, as cheaply as they can be had."""
-    rows = database.rows(_progress_query(table), ids=[id for id in ids if id.isprintable()])
+    rows = database.glance(_progress_query(table), ids=[id for id in ids if id.isprintable()])
     return {id: Progress(status, share_done) for id, status, share_done in rows}
 
 

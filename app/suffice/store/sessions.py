@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from suffice.models.access import Caller
 from suffice.store.database import Database
-from suffice.store.keys import hash_secret
+from suffice.store.keys import FIRST_ADMIN, hash_secret
 from suffice.store.tables.access import KeyRow
 from suffice.store.tables.base import now
 from suffice.store.tables.sessions import SessionRow
@@ -38,12 +38,11 @@ def end_session(db: Session, token: str, admin_key: str) -> None:
 
 def find_session(database: Database, token: str, admin_key: str) -> Caller | None:
     """Who signed in, unless the session has ended or its key has been revoked."""
-    row = database.glance(_HOLDER, id=_id_of(token, admin_key), since=now() - LIFETIME)
-    if row is None:
-        return None
-    if row.key_id is None:
-        return Caller(name="SUFFICE_API_KEY", role="admin")
-    return Caller(name=row.name, role=row.role, key_id=row.key_id)
+    for row in database.glance(_HOLDER, id=_id_of(token, admin_key), since=now() - LIFETIME):
+        return (
+            Caller(name=row.name, role=row.role, key_id=row.key_id) if row.key_id else FIRST_ADMIN
+        )
+    return None
 
 
 def _id_of(token: str, admin_key: str) -> str:

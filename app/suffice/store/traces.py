@@ -9,7 +9,7 @@ from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from suffice.errors import NotFoundError
-from suffice.grading.read_traces import TraceFiles
+from suffice.grading.inputs import TraceFiles
 from suffice.grading.subjects import Subjects
 from suffice.grading.trace import Progress, Trace, TraceStream, decode_trace, to_json
 from suffice.models.cases import is_sensitive

@@ -8,7 +8,7 @@ from suffice.api.collection import Collection
 from suffice.api.deps import CurrentCaller, Db, Paging
 from suffice.api.routing import allow, api_router
 from suffice.api.uploads import as_upload
-from suffice.grading.read_cases import read_cases
+from suffice.grading.inputs import read_cases
 from suffice.grading.subjects import Subjects
 from suffice.models.base import Page
 from suffice.models.cases import Case, Name, StoredCaseSet

@@ -27,7 +27,7 @@ LONGEST_WAIT = Gauge("suffice_oldest_queued_report_seconds", "The age of the old
 @allow("viewer")
 def get_health(database: CurrentDatabase) -> dict[str, str]:
     """200 once requests can be served. It needs no key."""
-    database.rows(select(1))
+    database.glance(select(1))
     return {"status": "ok"}
 
 

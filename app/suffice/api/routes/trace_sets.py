@@ -7,7 +7,7 @@ from suffice.api.collection import Collection
 from suffice.api.deps import CurrentCaller, CurrentDatabase, Db, Paging
 from suffice.api.routing import allow, api_router
 from suffice.api.uploads import as_upload
-from suffice.grading.read_labels import read_labels
+from suffice.grading.inputs import read_labels
 from suffice.models.base import Page
 from suffice.models.calibration import Label
 from suffice.models.stored_grading import LabelCount, TraceSet

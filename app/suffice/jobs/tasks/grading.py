@@ -66,7 +66,7 @@ def calibrate(job: Job[CalibrationRow]) -> None:
     inputs = _load(job)
     assert inputs.judge
     result = calibrate_judge(
-        inputs.subjects, inputs.traces, inputs.labels, inputs.judge, job.progress
+        inputs.subjects, inputs.traces, inputs.labels, inputs.judge, job.progress, inputs.warnings
     )
     with job.locked() as (db, row):
         row.judge_version, row.result = result.judge_version, result.model_dump(mode="json")
@@ -80,8 +80,8 @@ def _load(job: Job[GradingRow] | Job[CalibrationRow]) -> _Inputs:
         wants_labels = not isinstance(row, GradingRow) or row.use_labels
         labels = load_labels(db, traces.id) if wants_labels else []
     rules, judge = RuleSet.parse(row.rules), None
+    subjects = Subjects(cases, rules, row.split)
     if rules.judge:
         cache = StoredReplies(job.database, traces.id)
         judge = Judge(rules.judge, JudgeSettings.from_environment(), cache, job.id)
-    subjects = Subjects(cases, rules, row.split)
     return _Inputs(subjects, stored_traces(job.database, traces), labels, judge, traces.warnings)

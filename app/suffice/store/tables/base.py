@@ -4,17 +4,24 @@ import uuid
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, DateTime, Double, MetaData, Text
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from sqlalchemy import JSON, DateTime, Double, ForeignKey, MetaData, Text
+from sqlalchemy.orm import DeclarativeBase, Mapped, MappedColumn, mapped_column
 
 from suffice.models.stored import Status
 
 # Unlike JSONB, JSON keeps the order of keys and accepts any text.
 Json = dict[str, Any]
+SHOWN = "shown"
+"""Large columns, which are loaded with a record only where it is shown whole."""
 
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def refers_to(table: str, on_delete: str | None, **options: Any) -> MappedColumn[Any]:
+    """A column that holds the id of another table's record."""
+    return mapped_column(ForeignKey(f"{table}.id", ondelete=on_delete), **options)
 
 
 class Base(DeclarativeBase):

@@ -7,7 +7,6 @@ from sqlalchemy import (
     Column,
     DateTime,
     Double,
-    ForeignKey,
     Identity,
     Index,
     Table,
@@ -16,7 +15,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import Mapped, mapped_column
 
 from suffice.attempts import MEASURES
-from suffice.store.tables.base import Base, Json, Record
+from suffice.store.tables.base import SHOWN, Base, Json, Record, refers_to
 
 
 class DatasetRow(Record):
@@ -27,14 +26,12 @@ class DatasetRow(Record):
     number: Mapped[int] = mapped_column(BigInteger, Identity(), unique=True)
     """A short stand-in for the id, which millions of attempts repeat."""
     name: Mapped[str] = mapped_column(index=True)
-    parent_id: Mapped[str | None] = mapped_column(
-        ForeignKey("datasets.id", ondelete="SET NULL"), index=True
-    )
+    parent_id: Mapped[str | None] = refers_to("datasets", "SET NULL", index=True)
     content_hash: Mapped[str]
     attempt_count: Mapped[int]
     system_count: Mapped[int]
     task_count: Mapped[int]
-    summary: Mapped[Json] = mapped_column(deferred=True)
+    summary: Mapped[Json] = mapped_column(deferred_group=SHOWN)
     packed: Mapped[bytes] = mapped_column(deferred=True)
     """The rows below once more, as one file that loads far faster."""
 

@@ -4,7 +4,7 @@ from sqlalchemy import Text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from suffice.models.gate import Outcome
-from suffice.store.tables.base import Json, Record
+from suffice.store.tables.base import SHOWN, Json, Record
 
 
 class GateRow(Record):
@@ -18,7 +18,7 @@ class GateRow(Record):
     candidate: Mapped[str]
     baseline: Mapped[str]
     outcome: Mapped[Outcome] = mapped_column(Text)
-    result: Mapped[Json] = mapped_column(deferred=True)
+    result: Mapped[Json] = mapped_column(deferred_group=SHOWN)
 
 
 class PriceTableRow(Record):

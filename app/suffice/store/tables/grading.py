@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
-from sqlalchemy import JSON, ForeignKey
+from sqlalchemy import JSON
 from sqlalchemy.orm import Mapped, mapped_column
 
-from suffice.store.tables.base import Base, JobRecord, Json, Record
+from suffice.store.tables.base import SHOWN, Base, JobRecord, Json, Record, refers_to
 
 
 class CaseSetRow(Record):
@@ -15,9 +15,9 @@ class CaseSetRow(Record):
 
     name: Mapped[str | None] = mapped_column(index=True)
     """Null for cases that came with a job, and go with the last job that uses them."""
-    parent_id: Mapped[str | None] = mapped_column(ForeignKey("case_sets.id", ondelete="SET NULL"))
+    parent_id: Mapped[str | None] = refers_to("case_sets", "SET NULL")
     summary: Mapped[Json]
-    content: Mapped[bytes] = mapped_column(deferred=True)
+    content: Mapped[bytes] = mapped_column(deferred_group=SHOWN)
     """JSON Lines."""
 
 
@@ -35,9 +35,7 @@ class TraceSetRow(Record):
 class _OfTraceSet(Base):
     __abstract__ = True
 
-    trace_set_id: Mapped[str] = mapped_column(
-        ForeignKey("trace_sets.id", ondelete="CASCADE"), primary_key=True, sort_order=-1
-    )
+    trace_set_id: Mapped[str] = refers_to("trace_sets", "CASCADE", primary_key=True, sort_order=-1)
 
 
 class TraceChunkRow(_OfTraceSet):
@@ -70,13 +68,11 @@ class EvaluationRow(JobRecord):
 
     __abstract__ = True
 
-    case_set_id: Mapped[str] = mapped_column(ForeignKey("case_sets.id"), index=True)
-    trace_set_id: Mapped[str | None] = mapped_column(
-        ForeignKey("trace_sets.id", ondelete="SET NULL"), index=True
-    )
+    case_set_id: Mapped[str] = refers_to("case_sets", None, index=True)
+    trace_set_id: Mapped[str | None] = refers_to("trace_sets", "SET NULL", index=True)
     rules: Mapped[Json]
     split: Mapped[str | None]
-    result: Mapped[Json | None] = mapped_column(deferred=True)
+    result: Mapped[Json | None] = mapped_column(deferred_group=SHOWN)
 
 
 class GradingRow(EvaluationRow):
@@ -85,9 +81,7 @@ class GradingRow(EvaluationRow):
 
     name: Mapped[str]
     use_labels: Mapped[bool]
-    dataset_id: Mapped[str | None] = mapped_column(
-        ForeignKey("datasets.id", ondelete="SET NULL"), index=True
-    )
+    dataset_id: Mapped[str | None] = refers_to("datasets", "SET NULL", index=True)
 
 
 class CalibrationRow(EvaluationRow):
