@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import compress, groupby
 from math import fsum
 from operator import attrgetter, truediv
 from typing import TYPE_CHECKING
@@ -50,7 +51,7 @@ class Graded:
         self.summary = GradingSummary(
             evaluator_version=grader.version,
             traces=len(self.grades),
-            systems=_systems(self.grades),
+            systems=list(_systems(self.grades)),
             rules=_broken_rules(self.grades),
             case_set=grader.subjects.cases.summary,
             judge=grader.standing,
@@ -70,32 +71,29 @@ class Graded:
         return graded_table(self._grader, self.summary.warnings)
 
 
-def _systems(grades: list[GradedAttempt]) -> list[SystemGrades]:
-    by_system: dict[str, list[GradedAttempt]] = {}
-    for attempt in grades:
-        by_system.setdefault(attempt.system, []).append(attempt)
-    return [
-        SystemGrades(
+def _systems(grades: list[GradedAttempt]) -> Iterator[SystemGrades]:
+    name_of = attrgetter("system")
+    for name, group in groupby(sorted(grades, key=name_of), name_of):
+        own = list(group)
+        tasks = [(attempt.benchmark, attempt.task) for attempt in own]
+        scores = [attempt.score for attempt in own]
+        yield SystemGrades(
             name=name,
             traces=len(own),
-            unscored=[attempt.score for attempt in own].count(None),
-            score=_mean_over_tasks([a for a in own if a.score is not None], "score"),
-            task_success=_mean_over_tasks(
-                [a for a in own if a.task_success is not None], "task_success"
-            ),
+            unscored=scores.count(None),
+            score=_mean_over_tasks(tasks, scores),
+            task_success=_mean_over_tasks(tasks, [attempt.task_success for attempt in own]),
             hard_violations=[attempt.hard_violation for attempt in own].count(True),
             over_budget=[attempt.within_budget for attempt in own].count(False),
         )
-        for name, own in sorted(by_system.items())
-    ]
 
 
-def _mean_over_tasks(attempts: list[GradedAttempt], field: str) -> float | None:
-    """Each task counts once, however many trials it has."""
-    tasks = [(attempt.benchmark, attempt.task) for attempt in attempts]
-    trials = Counter(tasks)
-    shares = map(truediv, map(attrgetter(field), attempts), map(trials.get, tasks))
-    return fsum(shares) / len(trials) if trials else None
+def _mean_over_tasks(tasks: list[tuple[str, str]], values: Sequence[float | None]) -> float | None:
+    """Each task counts once, however many of its trials have a value."""
+    known = [value is not None for value in values]
+    trials = Counter(compress(tasks, known))
+    weights = map(trials.__getitem__, compress(tasks, known))
+    return fsum(map(truediv, compress(values, known), weights)) / len(trials) if trials else None
 
 
 def _broken_rules(grades: list[GradedAttempt]) -> list[RuleTally]:

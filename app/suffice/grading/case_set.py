@@ -46,7 +46,7 @@ class CaseSet:
     def lines(self) -> list[bytes]:
         """Each case in its one canonical form."""
         return [
-            canonical_json(case.model_dump(mode="json", exclude_defaults=True))
+            canonical_json(case.model_dump(mode="json", exclude_unset=True, exclude_defaults=True))
             for case in self.cases
         ]
 

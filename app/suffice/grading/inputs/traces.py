@@ -33,7 +33,7 @@ from suffice.words import listing
 
 MAX_TRACES = 2_000_000
 MAX_TRACE_BYTES = 64 * 2**20
-_PROGRESS_BYTES = 2**19
+_LINES_A_REPORT = 128
 _ANSWERS = {"answer", "final", "final_answer", "finish", "respond", "response", "reply"}
 _NOT_CALLS = THOUGHTS | _ANSWERS | {None, "message", "text"}
 
@@ -124,13 +124,11 @@ class TraceFiles:
 
     def _lines(self, file: File, on_progress: Progress) -> Iterator[Trace]:
         """One program writes a system's traces, so its first stands for the keys of them all."""
-        size, read, report_at, systems = file.size, 0, 0, set[str | int]()
+        size, systems = file.size, set[str | int]()
         with file.open() as stream:
             for number, line in enumerate(iter(partial(stream.readline, MAX_TRACE_BYTES), b""), 1):
-                read += len(line)
-                if read >= report_at:
-                    on_progress(read / size)
-                    report_at = read + _PROGRESS_BYTES
+                if number % _LINES_A_REPORT == 1:
+                    on_progress(stream.tell() / size)
                 try:
                     trace: Trace | None = _decode(line)
                 except (ValueError, RecursionError):  # A NaN, a null, a blank or a mistake.

@@ -77,7 +77,7 @@ def required_text(
     def check(evidence: Evidence) -> Sequence[Miss]:
         missing = []
         for item in sought:
-            if not item.steps(evidence, where):
+            if not (item.in_output(evidence) if where == "output" else item.steps(evidence, where)):
                 missing.append(item)
         if not missing:
             return PASSED
