@@ -23,13 +23,14 @@ import numpy as np
 import orjson
 
 import suffice
-from benchmarks.grading import CASES, make_case, make_trace
+from benchmarks.grading import make_case, make_trace
 from benchmarks.service import seconds, service
 from tests.grading import judge_server
 from tests.replay.boards import synthetic_scores, table_of
 
 # Systems, tasks, groups, traces and labelled traces.
 SIZES = {"small": (12, 200, 6, 200, 40), "large": (200, 3000, 25, 50_000, 1000)}
+CASES = 1000
 QUALITY = {"description": "Is it good?", "anchors": {"0": "No.", "2": "Yes."}}
 RUBRIC = {"judge": {"dimensions": {"quality": QUALITY}}}
 # Only one is timed of anything that takes longer.
@@ -63,7 +64,7 @@ def write_inputs(folder: Path, size: str, seed: int) -> Inputs:
         (folder / name).write_bytes(b"\n".join(map(orjson.dumps, records)))
 
     steps = random.Random(seed)
-    made = [make_trace(number, steps) for number in range(traces)]
+    made = [make_trace(number, steps, CASES) for number in range(traces)]
     judged = [trace | {"output": f"{i} is {'good' * (i % 3)}"} for i, trace in enumerate(made)]
     write_lines("cases.jsonl", [make_case(number) for number in range(min(CASES, traces))])
     write_lines("traces.jsonl", made)

@@ -86,33 +86,24 @@ def test_a_list_of_solved_tasks_is_no_proof_of_a_full_run(tmp_path, names_the_un
         assert suffice.verdict(DATA, file, full_run=True, **request).status == "decided"
 
 
-@pytest.mark.parametrize("ran", ["a sample", "the first tasks", "one group"])
 @pytest.mark.parametrize("given", [{}, {"plan": suffice.plan(DATA, 30, seed=0)}])
-def test_padding_with_zeros_never_makes_a_better_system_lose(ran, given):
-    chosen = {
-        "a sample": np.random.default_rng(0).random(200) < 0.4,
-        "the first tasks": np.arange(200) < 70,
-        "one group": np.arange(200) < 120,
-    }[ran]
-    padded = frame({"new": TABLE["s007"] * chosen}).drop(columns="group")
-    verdict = suffice.verdict(DATA, padded, baselines=["s005"], **given)
-    low, high = verdict.comparisons[0].bounds_pp
-    assert verdict.status == "unresolved" and "--full-run" in verdict.statement
-    assert low < 100 * (TABLE["s007"] - TABLE["s005"]).mean() < high
+@pytest.mark.parametrize(("system", "expected"), [("s004", "not_better"), ("s007", "better")])
+def test_a_table_that_scores_every_task_gets_the_full_decision(system, expected, given):
+    verdict = suffice.verdict(
+        DATA, frame({"new": TABLE[system]}, SIZES), baselines=["s005"], **given
+    )
+    (one,) = verdict.comparisons
+    assert (one.verdict, one.basis, one.observed) == (expected, "certain", 200)
 
 
-def test_zeros_are_failures_where_the_results_show_that_they_were_run(cli, server, tmp_path):
+def test_a_server_knows_which_zeros_were_unlisted(cli, server, tmp_path):
     frame(TABLE, SIZES).to_csv(history := tmp_path / "old.csv", index=False)
-    for system, columns, status in [
-        ("s007", {}, "unresolved"),
-        ("s007", {"cost": 0.5}, "decided"),
-        ("s002", {}, "decided"),  # No better system would pass so few, and all the easiest.
-    ]:
-        rows = frame({"new": TABLE[system]}, SIZES, **columns)
-        rows.to_csv(new := tmp_path / "new.csv", index=False)
-        for where in ([], ["--server", server]):
-            printed = cli("verdict", history, "--results", new, "--json", *where).out
-            assert json.loads(printed)["status"] == status
+    new = solved_list(tmp_path / "new.json", DATA.task_labels[:40])
+    for flags, status in [([], "unresolved"), (["--full-run"], "decided")]:
+        printed = cli(
+            "verdict", history, "--results", new, "--json", "--server", server, *flags
+        ).out
+        assert json.loads(printed)["status"] == status
 
 
 @pytest.mark.parametrize(("solved", "expected"), [(57, "better"), (0, "not_better")])

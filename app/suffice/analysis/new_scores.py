@@ -5,7 +5,6 @@ makes a partial run read as a full one that went badly.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
@@ -18,14 +17,12 @@ from suffice.analysis.baselines import Baselines
 from suffice.analysis.board import system_positions
 from suffice.analysis.plans import Schedule
 from suffice.attempts import MEASURES, Attempts
-from suffice.core.leaderboard import Flags, Floats, Ints, Leaderboard
+from suffice.core.leaderboard import Flags, Floats
 from suffice.errors import InputError
 from suffice.models.plans import VerdictRequest
 
 _COLUMNS = ["benchmark", "task", "score", "error", "status", *MEASURES]
 _UNLISTED = ["unlisted", "no_generation"]
-# The odds against padding at which a run's zeros are taken for failures.
-_CONVINCING_ODDS = 1000
 
 
 def rows_of(attempts: Attempts, system: str | None) -> tuple[str, pd.DataFrame]:
@@ -69,10 +66,10 @@ class NewScores:
     """The mean over trials, or NaN."""
     errored: Flags
     """Whether a trial had an error and no score."""
+    bare: Flags
+    """Whether the score is a 0 with no other sign of a run, in results that could be padded."""
     doubtful: Flags
-    """Whether the score is a 0 that may only stand for a task that nobody ran."""
-    history: Leaderboard
-    """The earlier systems, which show how easy each task is."""
+    """Whether it is a 0 that the results don't even state."""
     notes: tuple[str, ...] = ()
     """What was made of such zeros, in words."""
 
@@ -97,20 +94,19 @@ class NewScores:
         bare_zeros = (means == 0) & (total(signs_of_running.any(axis=1)) == 0)
         # Results that leave some tasks out have no need to pad others.
         could_pad = ~listed | total(np.ones(len(rows))).all()
-        return cls(
-            means, total(errored) > 0, bare_zeros & could_pad & (not full_run), baselines.history
-        )
+        bare = bare_zeros & could_pad & (not full_run)
+        return cls(means, total(errored) > 0, bare, doubtful=bare & ~listed)
 
     def within(self, schedule: Schedule) -> Self:
-        """Doubtful zeros are failures in the looks that were run, and absent beyond them."""
+        """Bare zeros are failures in the looks that were run, and absent beyond them."""
         order = schedule.order
-        ran = _tasks_run((~np.isnan(self.scores) & ~self.doubtful)[order], schedule.sizes)
+        ran = _tasks_run((~np.isnan(self.scores) & ~self.bare)[order], schedule.sizes)
         if not ran:
             return self
-        unrun = self.doubtful & (np.argsort(order) >= ran)
+        unrun = self.bare & (np.argsort(order) >= ran)
         notes = {
             "The plan's {} with a score of 0 and no other sign of a run count as failures.": (
-                self.doubtful & ~unrun
+                self.bare & ~unrun
             ),
             "Beyond the plan, {} with a score of 0 show no sign of a run, and are left out.": unrun,
         }
@@ -124,29 +120,6 @@ class NewScores:
                 if tasks.any()
             ),
         )
-
-    def could_hide_a_lead(self, baseline: Floats, threshold: float) -> Flags:
-        """The doubtful zeros, less those that the pattern of passes shows were run.
-
-        A better system that ran a random part of the tasks ran at most `share` of them. So a bet
-        that it shows more than that share of the easiest tasks can't expect to gain.
-        """
-        own = self._easiest_first[~np.isnan(baseline[self._easiest_first])]
-        total, goal = np.nansum(self.scores[own]), (baseline[own] + threshold).sum()
-        if not (self.doubtful.any() and 0 < total < goal):
-            return self.doubtful
-        share, shown = total / goal, ~self.doubtful & ~np.isnan(self.scores)
-        if np.log(0.4 + 0.6 * shown[own] / share).cumsum().max() < np.log(_CONVINCING_ODDS):
-            return self.doubtful
-        # That says nothing of a group that was left out whole.
-        group_of = self.history.group_of
-        return self.doubtful & ~np.isin(group_of, group_of[shown])
-
-    @cached_property
-    def _easiest_first(self) -> Ints:
-        # Ties at random, or a run of the first tasks would have all of the first among equals.
-        ties = np.random.default_rng(0).random(len(self.scores))
-        return np.lexsort((ties, -np.nansum(self.history.scores, axis=0)))
 
 
 def _tasks_run(shown: Flags, sizes: list[int]) -> int:

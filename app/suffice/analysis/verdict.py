@@ -99,8 +99,7 @@ class _Judge:
         judged = self._compare(new.scores)
         if judged.comparison.verdict == "better" or not new.doubtful.any():
             return judged
-        unknown = new.could_hide_a_lead(self._baseline, self._threshold)
-        at_best = self._compare(np.where(unknown, 1, new.scores)).comparison
+        at_best = self._compare(np.where(new.doubtful, 1, new.scores)).comparison
         one = judged.comparison
         one.bounds_pp = one.bounds_pp[0], at_best.bounds_pp[1]
         if at_best.verdict != "not_better":
