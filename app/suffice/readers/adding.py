@@ -89,9 +89,8 @@ def match_groups(
         groups = [now or was for was, now in names]
     elif clashes:
         task, (was, now) = rows["task"].iloc[(pair == clashes[0]).argmax()], names[clashes[0]]
-        clash = (
-            f"Task {quoted(task)} is in group {quoted(now)} here, and {quoted(was)} in the dataset."
-        )
+        groups_in = f"{quoted(now)} here, and {quoted(was)} in the dataset"
+        clash = f"Task {quoted(task)} is in group {groups_in}."
         regroup = "To change them, give a table of tasks and groups as the `tasks` option."
         if is_stated:
             keep = option("columns", {"group": ""})

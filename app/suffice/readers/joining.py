@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from suffice.attempts.table import check_size
-from suffice.attempts.text import Coded, labelled
+from suffice.attempts.text import Coded
 from suffice.errors import InputError
 from suffice.models.reading import ReadOptions
-from suffice.readers.part import Columns, Part, Row, Run, Table, concat_columns
+from suffice.readers.part import Columns, Part, Row, Run, Table, concat_columns, frame_of
 from suffice.readers.problems import quoted, some
 from suffice.readers.tables.long import long_columns
 from suffice.readers.tables.records import sheet_of_records
@@ -33,11 +33,8 @@ class Joined:
     def rows(self, options: ReadOptions) -> pd.DataFrame:
         """Indexed by the positions that `locate` takes."""
         tables = [_named(table) for table in self.tables]
-        columns = concat_columns([*tables, self._run_columns(options)] if self.runs else tables)
-        typed = {
-            name: labelled(*one) if type(one) is Coded else one for name, one in columns.items()
-        }
-        return pd.DataFrame(typed, copy=False)
+        runs = [self._run_columns(options)] if self.runs else []
+        return frame_of(concat_columns(tables + runs))
 
     def locate(self, position: int) -> str:
         if position < 0:
@@ -71,9 +68,8 @@ class Joined:
             raise InputError(f"{sheet.place(int(blank.argmax()))}: a record has no task id.")
         if "date" in columns:
             columns["date"] = columns["date"].astype("datetime64[D]").astype("datetime64[s]")
-        return {
-            name: one for name, one in columns.items() if name in ROLES or not one.among("").all()
-        }
+        unstated = [tag for tag in columns if tag not in ROLES and columns[tag].among("").all()]
+        return {name: one for name, one in columns.items() if name not in unstated}
 
 
 def _named(table: Table) -> Columns:

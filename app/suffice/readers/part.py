@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from suffice.attempts.parquet import Notes
-from suffice.attempts.text import Coded, clean, concat_text, spell
+from suffice.attempts.text import Coded, clean, concat_text, labelled, spell
 
 Row = dict[str, Any]
 """An attempt, under the plain table's column names."""
@@ -147,6 +147,11 @@ def concat_columns(tables: Sequence[Columns]) -> Columns:
             [one.get(name, np.broadcast_to(blank, n)) for one, n in pieces]
         )
     return joined
+
+
+def frame_of(columns: Columns) -> pd.DataFrame:
+    texts = {name: labelled(*one) for name, one in columns.items() if isinstance(one, Coded)}
+    return pd.DataFrame(columns | texts, copy=False)
 
 
 def grouped(items: Iterable[Any], key: Callable[[Any], Any]) -> dict[Any, list[Any]]:

@@ -12,7 +12,6 @@ from suffice.attempts.text import (
     codes_of,
     concat_rows,
     constant,
-    labelled,
     spell,
     text_column,
 )
@@ -20,7 +19,8 @@ from suffice.errors import InputError
 from suffice.models.reading import ReadOptions
 from suffice.readers.files import BOM, File
 from suffice.readers.gather import Gatherer, Source, harness_of
-from suffice.readers.problems import some
+from suffice.readers.part import frame_of
+from suffice.readers.problems import shown, some
 from suffice.readers.tables.delimited import decoded
 from suffice.readers.tables.layout import find_layout
 from suffice.readers.tables.long import typed_columns
@@ -42,10 +42,9 @@ def read_task_list(source: TaskSource, options: ReadOptions | None = None) -> pd
         tasks = _tasks_of_sheet(frame_sheet(source), options)
     elif isinstance(source, str | os.PathLike | Upload):
         files = (file for file in walk([source]) if file.kind != "other")
-        if lists := [(file.name, tasks_of_file(file, options)) for file in files]:
-            name, tasks = (
-                lists[0] if len(lists) == 1 else (name, concat_rows([t for _, t in lists]))
-            )
+        lists = [tasks_of_file(file, options) for file in files]
+        tasks = concat_rows(lists) if len(lists) > 1 else next(iter(lists), None)
+        name = shown(source.name if isinstance(source, Upload) else source)
     elif isinstance(source, Iterable):
         tasks = _frame(task=list(source))
     if tasks is None:
@@ -123,17 +122,15 @@ def _frame(**columns: Sequence[Any]) -> pd.DataFrame:
 
 def _tasks_of_sheet(sheet: Sheet, options: ReadOptions) -> pd.DataFrame | None:
     """A table's task column, with its group and benchmark. None if it has no task column."""
-    asked = {
-        role: name for role, name in options.columns.items() if sheet.position(name) is not None
-    }
-    unwanted = {
-        role: "" for role in (*asked, *map(role_of, sheet.header)) if role not in (*_KEPT, None)
-    }
-    layout = find_layout(sheet, ReadOptions.parse({"columns": {**asked, **unwanted}}))
+    roles = {*options.columns, *map(role_of, sheet.header)}
+    columns = dict.fromkeys(roles - {*_KEPT, None}, "")
+    for role, name in options.columns.items():
+        if role in _KEPT and sheet.position(name) is not None:
+            columns[role] = name
+    layout = find_layout(sheet, ReadOptions.parse({"columns": columns}))
     if "task" not in layout:
         return None
-    columns = typed_columns(layout, Numbers(sheet, []))
-    return pd.DataFrame({name: labelled(*one) for name, one in columns.items()}, sheet.numbers)
+    return frame_of(typed_columns(layout, Numbers(sheet, []))).set_axis(sheet.numbers)
 
 
 def _tasks_of_harness(file: File) -> pd.DataFrame:

@@ -52,9 +52,8 @@ class _Walk:
 
     def files(self, sources: Iterable[FileSource]) -> Iterator[File]:
         for source in sources:
-            for file in (
-                [self.uploaded(source)] if isinstance(source, Upload) else self.local(source)
-            ):
+            found = [self.uploaded(source)] if isinstance(source, Upload) else self.local(source)
+            for file in found:
                 self.allowance.packed += file.size
                 yield from self.unpacked(file)
 
@@ -72,9 +71,7 @@ class _Walk:
         self.seen[name] += 1
         if self.seen[name] > 1:
             path = path.with_name(f"{path.stem} ({self.seen[name]}){path.suffix}")
-        content = (
-            io.BytesIO(upload.content) if isinstance(upload.content, bytes) else upload.content
-        )
+        content = io.BytesIO(given) if isinstance(given := upload.content, bytes) else given
         chosen = "/" not in name
         is_read = chosen or (self.wants(name) and not _CLUTTER.search(name))
         return File(str(path), path, content if is_read else None, self.allowance, chosen)

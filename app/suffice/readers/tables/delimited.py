@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,9 @@ _REPETITIVE = ("system", "task", "group", "trial", "benchmark", "status", "date"
 _CODED = pa.dictionary(pa.int32(), pa.string())
 _NOT_A_TABLE = "it is not a table with system, task and score columns, or a harness's result file."
 
+Buffer: TypeAlias = Any
+"""Bytes, or an Arrow buffer of them."""
+
 
 class _Header(NamedTuple):
     names: list[str]
@@ -44,14 +47,12 @@ class _Header(NamedTuple):
 
 def csv_sheet(file: File, role: RoleOf) -> Sheet:
     data = _bytes_of(file)
-    header = _header(data[:_TOP_BYTES].tobytes(), role)
+    header = _header(data[:_TOP_BYTES].to_pybytes(), role)
     if header.is_spaced:  # The space would make a quote part of the value.
         spaced, tight = f'{header.separator} "'.encode(), f'{header.separator}"'.encode()
-        data = memoryview(data.tobytes().replace(spaced, tight))
-    kinds = {
-        str(i): _CODED if role(one) in _REPETITIVE else pa.string()
-        for i, one in enumerate(header.names)
-    }
+        data = pa.py_buffer(data.to_pybytes().replace(spaced, tight))
+    is_repetitive = (role(name) in _REPETITIVE for name in header.names)
+    kinds = {str(i): _CODED if flag else pa.string() for i, flag in enumerate(is_repetitive)}
     try:
         columns, numbers = _body(data, header, kinds, file.name)
     except InputError:
@@ -63,7 +64,7 @@ def csv_sheet(file: File, role: RoleOf) -> Sheet:
     return Sheet(file.name, kind, names, columns, numbers, separator=header.separator)
 
 
-def decoded(data: bytes | memoryview, name: str) -> str:
+def decoded(data: Buffer, name: str) -> str:
     try:
         return str(data, "utf-8")
     except UnicodeDecodeError as error:
@@ -74,7 +75,7 @@ def decoded(data: bytes | memoryview, name: str) -> str:
         ) from None
 
 
-def _bytes_of(file: File) -> memoryview:
+def _bytes_of(file: File) -> Buffer:
     if file.head.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise InputError(f"{file.name} is in UTF-16. Save it as UTF-8 (in Excel, 'CSV UTF-8').")
     if file.head.startswith(b"\xd0\xcf\x11\xe0"):
@@ -84,18 +85,15 @@ def _bytes_of(file: File) -> memoryview:
         raise NotResultsError(file.name, _NOT_A_TABLE)
     check_length(file.name, file.size)
     # Arrow's memory comes in large pages, and fills several times as fast as that of bytes.
-    data = memoryview(pa.allocate_buffer(file.size)).cast("B")
+    data: Buffer = pa.allocate_buffer(file.size)
     with file.open() as stream:
         return data[: stream.readinto(data)]  # type: ignore[attr-defined]
 
 
 def _header(top: bytes, role: RoleOf) -> _Header:
     """The separator is the one that makes the likeliest header."""
-    lines = list(
-        islice(
-            io.TextIOWrapper(io.BytesIO(top), "utf-8", "surrogateescape", newline=""), HEADER_ROWS
-        )
-    )
+    text = io.TextIOWrapper(io.BytesIO(top), "utf-8", "surrogateescape", newline="")
+    lines = list(islice(text, HEADER_ROWS))
     marks = [mark for mark in ",;\t" if mark in "".join(lines)] or [","]
     found = {mark: find_header((row for row, _ in _rows(lines, mark)), role) for mark in marks}
     separator = max(found, key=lambda mark: found[mark].likeness)
@@ -117,7 +115,7 @@ def _rows(lines: list[str], separator: str) -> Iterator[tuple[list[str], int]]:
 
 
 def _body(
-    data: memoryview, header: _Header, kinds: dict[str, Any], name: str
+    data: Buffer, header: _Header, kinds: dict[str, Any], name: str
 ) -> tuple[list[Cells], "pd.Index[int]"]:
     """The cells under the header, as text, and the number of each row."""
     *line_ends, quotes, shields = count_bytes(data, b"\n\r\"'")
@@ -147,7 +145,7 @@ def _body(
     # Arrow takes all that follows a quote that never closes as the last cell.
     last = table.columns[-1][-1].as_py() if quotes and len(table) else ""
     opened = b'"' + last.replace('"', '""').encode()
-    if last.strip('"\r\n') and data[-len(opened) :] == opened:
+    if last.strip('"\r\n') and bytes(data[-len(opened) :]) == opened:
         raise InputError(
             f"{name}, row {numbers[-1]}: a quote is opened and never closed. Close it, or if the"
             " file is cut off, save it again."
@@ -156,7 +154,7 @@ def _body(
 
 
 def _parse(
-    body: memoryview,
+    body: Buffer,
     separator: str,
     kinds: dict[str, Any],
     has_quotes: bool,

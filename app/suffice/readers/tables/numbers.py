@@ -109,9 +109,8 @@ class Numbers:
         with suppress(pa.ArrowException):
             cells[:100].cast(pa.float64(), safe=False)  # A cast is slow to fail.
             values = np.asarray(cells.cast(pa.float64(), safe=False))
-            return (
-                np.where(np.isinf(values), UNREADABLE, values) if np.isinf(values).any() else values
-            )
+            infinite = np.isinf(values)
+            return np.where(infinite, UNREADABLE, values) if infinite.any() else values
         return None
 
     def _scaled(self, values: Any, role: str) -> Any:
@@ -127,6 +126,7 @@ class Numbers:
         # Spaces and apostrophes also separate thousands.
         bare = re.sub(r"[ '’](?=\d{3})", "", re.sub(_UNITS.get(role, "^$"), "", text).strip())
         if grouped := _GROUPED.fullmatch(bare):
+            # The first mark groups thousands if another follows, or the sheet or column shows it.
             mark = grouped[1]
             is_count = self._mark is None and role in _COUNTS
             if grouped[2] or grouped[3] or is_count or self._mark not in (mark, None):
