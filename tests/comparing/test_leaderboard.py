@@ -74,8 +74,9 @@ def test_the_frontier_keeps_ties_and_drops_the_dominated():
     board = suffice.leaderboard(table(*costed, solving("unknown", 99)))
     assert board.frontier == ["cheap", "twin", "best"]
     assert [one.on_frontier for one in board.systems] == [None, True, True, False, True, False]
-    (doubt,) = suffice.leaderboard(table(*costed, solving("free", 60, cost=0))).findings
-    assert "Every cost of free is 0" in doubt.detail
+    unpriced = suffice.leaderboard(table(*costed, solving("unpriced", 60, cost=0)))
+    assert unpriced.frontier == board.frontier
+    assert "Every cost of unpriced is 0" in unpriced.findings[0].detail
 
 
 def test_an_incomplete_system_is_named_and_can_be_kept():

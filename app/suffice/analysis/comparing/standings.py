@@ -62,7 +62,7 @@ def leaderboard(attempts: Attempts, config: LeaderboardConfig) -> Standings:
                 **vars(statistics[i]),
                 rank=ranks[i],
                 rank_range=(best[i], worst[i]),
-                on_frontier=None if statistics[i].cost_per_task is None else names[i] in frontier,
+                on_frontier=names[i] in frontier if statistics[i].cost_per_task else None,
             )
             for i in order
         ],
@@ -130,7 +130,8 @@ def _median_detectable(neighbours: Sums, config: LeaderboardConfig) -> float | N
 
 def _frontier(statistics: list[SystemStatistics]) -> list[str]:
     """From the cheapest up, each system that beats all before it, and any that ties with one."""
-    costs = {one.name: one.cost_per_task for one in statistics if one.cost_per_task is not None}
+    # Harnesses write 0 for a model whose price they don't know, and that would beat every cost.
+    costs = {one.name: one.cost_per_task for one in statistics if one.cost_per_task}
     scores = {one.name: one.score for one in statistics}
     frontier, best, its_cost = [], -1.0, 0.0
     for name in sorted(costs, key=lambda name: (costs[name], -scores[name], name)):
@@ -160,7 +161,7 @@ def _gap_findings(
         )
     if free := [one.name for one in statistics if one.cost_per_task == 0]:
         details.append(
-            f"Every cost of {listing(free)} is 0, which the frontier takes for free. If it is"
-            " unknown, leave it blank or give prices."
+            f"Every cost of {listing(free)} is 0, which is taken for unknown and left off the"
+            " frontier. Record the cost, or give prices."
         )
     return [Finding(kind="gap", detail=detail) for detail in details]
