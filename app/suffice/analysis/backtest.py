@@ -9,7 +9,7 @@ import numpy as np
 
 from suffice import words
 from suffice.analysis.baselines import in_points
-from suffice.analysis.board import build_board, system_positions
+from suffice.analysis.board import build_board, system_dates, system_positions
 from suffice.attempts import Attempts
 from suffice.core.leaderboard import Flags, Floats, Ints, Leaderboard, is_better
 from suffice.core.live.betting import BettingTest
@@ -139,10 +139,10 @@ class Backtester:
 
 def _history(attempts: Attempts, board: Leaderboard) -> tuple[list[int], str]:
     """The board's systems, oldest first."""
-    dates = attempts.rows.groupby("system", observed=True)["date"].max().reindex(board.systems)
-    if dates.isna().any():
+    dates = system_dates(attempts)[system_positions(attempts.systems, board.systems)]
+    if np.isnat(dates).any():
         return list(range(len(board.systems))), "name"
-    return np.argsort(dates.to_numpy(), kind="stable").tolist(), "date"
+    return np.argsort(dates, kind="stable").tolist(), "date"
 
 
 def _pairs(board: Leaderboard, history: list[int], config: BacktestConfig) -> list[tuple[int, int]]:

@@ -89,6 +89,12 @@ def task_groups(attempts: Attempts, group_by: str | Sequence[str]) -> NDArray[np
     return reduce(lambda joined, part: joined + " / " + part, parts).to_numpy(object)
 
 
+def system_dates(attempts: Attempts) -> NDArray[np.datetime64]:
+    """The latest date on each system's attempts, or NaT."""
+    starts = np.searchsorted(attempts.system_index, np.arange(len(attempts.systems)))
+    return np.fmax.reduceat(attempts.rows["date"].to_numpy(), starts)
+
+
 def system_positions(systems: Sequence[str], names: Iterable[str]) -> list[int]:
     """Where each name stands in `systems`. An unknown name is an error with the nearest ones."""
     position = {name: i for i, name in enumerate(systems)}

@@ -8,10 +8,9 @@ from suffice.cli.setting_flags import Settings, setting, with_settings
 
 @with_inputs
 @with_settings(
-    "threshold_pp error_rate group_by errors seed",
+    "threshold_pp error_rate group_by errors min_completeness seed",
     against=setting(str, "WHICH", "Each baseline: previous (default), best or system:NAME."),
     warmup=setting(int, "N", "How many first systems are only history. Default 1."),
-    min_completeness=setting(float, "SHARE", "Of the tasks, to keep a system. Default 0.95."),
     orders=setting(int, "N", "Orders a system. Default 100."),
 )
 def command(

@@ -12,11 +12,10 @@ PAIR, TABLE = "Two systems", "The whole table"
 
 @with_inputs
 @with_settings(
-    "candidate baseline confidence group_by errors prices seed",
+    "candidate baseline confidence group_by missing errors prices seed",
     correction=setting(str, "NAME", "holm (default) or bh."),
     cluster=setting(bool, None, "Allow for a group's tasks moving together.", "--cluster"),
     k=setting(list[int], "K", "For pass@k and pass^k. Repeatable."),
-    missing=setting(str, "HOW", "pairwise (default), fail or common."),
     slices=setting(list[str], "COLUMN", "Slice by this column only. Repeatable.", panel=PAIR),
     detect_pp=setting(list[float], "PP", "Give the tasks needed for this. Repeatable.", panel=PAIR),
     bootstrap=setting(bool, None, "Use the paired bootstrap.", "--bootstrap", panel=PAIR),

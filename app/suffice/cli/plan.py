@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from suffice.cli.inputs import Inputs, with_inputs
 from suffice.cli.output import ConfigFile, JsonFlag, emit, flag, load_config, write_file
 from suffice.cli.remote import DatasetFlag, ServerFlag, on_server, read_here
-from suffice.cli.setting_flags import Settings, setting, with_settings
+from suffice.cli.setting_flags import Settings, setting, split_at_commas, with_settings
 
 PartFlag = Annotated[str | None, flag(value="NAME", help="List only this benchmark of a suite.")]
 _OUTPUT = "Save as .json (which the verdict needs), .csv or plain ids. Repeatable."
@@ -15,10 +15,9 @@ _OUTPUT = "Save as .json (which the verdict needs), .csv or plain ids. Repeatabl
 
 @with_inputs
 @with_settings(
-    "baselines threshold_pp error_rate group_by errors seed",
+    "baselines threshold_pp error_rate group_by coverage_slack errors seed",
     budget_pct=setting(float, "PCT", "The share of the tasks to run."),
     looks_pct=setting(list[str], "A,B", "Larger budgets to extend to while a verdict is open."),
-    coverage_slack=setting(int, "N", "How many tasks a group may fall short of its share."),
 )
 def command(
     inputs: Inputs,
@@ -40,7 +39,7 @@ def command(
     from suffice.render.plans import export_plan, format_of
     from suffice.render.terminal import printable
 
-    settings["looks_pct"] = [one for many in settings["looks_pct"] or [] for one in many.split(",")]
+    settings["looks_pct"] = split_at_commas(settings["looks_pct"])
     config = load_config(PlanConfig, config_file, **settings)
     if server:
         with on_server(server, inputs, dataset) as (client, dataset_id):

@@ -4,8 +4,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from suffice.cli.inputs import Inputs, with_inputs
 from suffice.cli.output import (
     ConfigFile,
@@ -17,99 +15,52 @@ from suffice.cli.output import (
     write_file,
 )
 from suffice.cli.remote import DatasetFlag, ServerFlag, name_for, on_server, read_here
+from suffice.cli.setting_flags import Settings, setting, split_at_commas, with_settings
 
 if TYPE_CHECKING:
     from suffice.models.config import ReportConfig
     from suffice.models.report import ReportResult
 
-Many = list[str] | None
-
-
-_flag = partial(flag, panel="Report")
-_target = partial(flag, value="RATE", panel="Targets")
+_target = partial(setting, float, "RATE", panel="Targets")
 
 
 @with_inputs
+@with_settings(
+    "group_by coverage_slack missing errors min_completeness seed",
+    thresholds_pp=setting(list[str], "A,B", "Leads that count as better. Default 0,5,10."),
+    budgets_pct=setting(list[str], "A,B", "The budgets to try. Default 5,10,…,95."),
+    policies=setting(list[str], "A,B", "Default recommended,paper.", "--policies", "--policy"),
+    pairs=setting(list[str], "SCOPE", "Default all and top:10. Repeatable."),
+    systems=setting(list[str], "NAME", "Keep only this system. Repeatable.", "--system"),
+    replays=setting(int, "N", "Random orders. Default 1000."),
+    holdout_from=setting(str, "DATE", "Systems from this day on are newer."),
+    false_accept=_target("Default 0.05."),
+    false_reject=_target("Default 0.05."),
+    coverage_failure=_target("Default 0.05."),
+    unresolved=_target("Default 0.25."),
+)
 def command(
     inputs: Inputs,
-    thresholds_pp: Annotated[
-        Many, _flag("--thresholds-pp", value="A,B", help="Leads that count as better: 0,5,10.")
-    ] = None,
-    budgets_pct: Annotated[
-        Many, _flag("--budgets-pct", value="A,B", help="The budgets to try: 5,10,…,95.")
-    ] = None,
-    policies: Annotated[
-        Many, _flag("--policies", "--policy", value="A,B", help="Default recommended,paper.")
-    ] = None,
-    pairs: Annotated[
-        Many, _flag("--pairs", value="SCOPE", help="Default all and top:10. Repeatable.")
-    ] = None,
-    systems: Annotated[
-        Many, _flag("--system", value="NAME", help="Keep only this system. Repeatable.")
-    ] = None,
-    group_by: Annotated[
-        Many, _flag("--group-by", value="COLUMN", help="What groups the tasks. Repeatable.")
-    ] = None,
-    coverage_slack: Annotated[
-        int | None, _flag("--coverage-slack", value="N", help="Tasks a group may fall short by.")
-    ] = None,
-    missing: Annotated[
-        str | None, _flag("--missing", value="HOW", help="pairwise (default), fail or common.")
-    ] = None,
-    errors: Annotated[
-        str | None, _flag("--errors", value="HOW", help="fail (default) or missing.")
-    ] = None,
-    min_completeness: Annotated[
-        float | None, _flag("--min-completeness", value="SHARE", help="Default 0.95.")
-    ] = None,
-    replays: Annotated[int | None, _flag("--replays", value="N", help="Default 1000.")] = None,
-    seed: Annotated[int | None, _flag("--seed", value="N", help="Default 0.")] = None,
+    settings: Settings,
     sensitivity: Annotated[
-        bool, _flag("--sensitivity", help="Also try other cutoffs and slacks.")
+        bool, flag("--sensitivity", help="Also try other cutoffs and slacks.")
     ] = False,
-    holdout_from: Annotated[
-        str | None, _flag("--holdout-from", value="DATE", help="Systems from this day on are new.")
-    ] = None,
-    false_accept: Annotated[float | None, _target("--false-accept", help="Default 0.05.")] = None,
-    false_reject: Annotated[float | None, _target("--false-reject", help="Default 0.05.")] = None,
-    coverage_failure: Annotated[
-        float | None, _target("--coverage-failure", help="Default 0.05.")
-    ] = None,
-    unresolved: Annotated[float | None, _target("--unresolved", help="Default 0.25.")] = None,
     config_file: ConfigFile = None,
     as_json: JsonFlag = False,
     html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write one self-contained page.")
+        Path | None, flag(value="FILE", help="Also write one self-contained page.")
     ] = None,
     server: ServerFlag = None,
     dataset: DatasetFlag = None,
 ) -> None:
     """How few tasks reach the full benchmark's decisions, and what stays open."""
-    from suffice.models.config import ReportConfig, SensitivityOptions
+    from suffice.models.config import ReportConfig, SensitivityOptions, Targets
 
-    config = load_config(
-        ReportConfig,
-        config_file,
-        thresholds_pp=_split(thresholds_pp),
-        budgets_pct=_split(budgets_pct),
-        policies=_split(policies),
-        pairs=pairs,
-        systems=systems,
-        group_by=group_by,
-        coverage_slack=coverage_slack,
-        missing=missing,
-        errors=errors,
-        min_completeness=min_completeness,
-        replays=replays,
-        seed=seed,
-        holdout={"from_date": holdout_from},
-        targets={
-            "false_accept": false_accept,
-            "false_reject": false_reject,
-            "coverage_failure": coverage_failure,
-            "unresolved": unresolved,
-        },
-    )
+    for name in ("thresholds_pp", "budgets_pct", "policies"):
+        settings[name] = split_at_commas(settings[name])
+    settings["holdout"] = {"from_date": settings.pop("holdout_from")}
+    settings["targets"] = {name: settings.pop(name) for name in Targets.model_fields}
+    config = load_config(ReportConfig, config_file, **settings)
     if sensitivity and not config.sensitivity:
         config = config.model_copy(update={"sensitivity": SensitivityOptions()})
     if server:
@@ -149,7 +100,3 @@ def _render(result: "ReportResult") -> Any:
     from suffice.render.report import render_report
 
     return render_report(result)
-
-
-def _split(values: Many) -> list[str]:
-    return [part.strip() for value in values or [] for part in value.split(",")]

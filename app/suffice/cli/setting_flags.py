@@ -36,6 +36,10 @@ def with_settings(shared: str, **own: Any) -> Callable[[Command], Command]:
     return decorate
 
 
+def split_at_commas(values: list[str] | None) -> list[str]:
+    return [part.strip() for value in values or [] for part in value.split(",")]
+
+
 _SHARED = {
     "system": setting(str, "NAME", "The new system.", "--system", "--candidate"),
     "candidate": setting(str, "NAME", "The new system."),
@@ -48,6 +52,9 @@ _SHARED = {
     "confidence": setting(float, "LEVEL", "Of every interval. Default 0.95."),
     "group_by": setting(list[str], "COLUMN", "What groups the tasks. Repeatable."),
     "errors": setting(str, "HOW", "An error with no score: fail (default) or missing."),
+    "missing": setting(str, "HOW", "A missing task: pairwise (default), fail or common."),
+    "min_completeness": setting(float, "SHARE", "Of the tasks, to keep a system. Default 0.95."),
+    "coverage_slack": setting(int, "N", "How many tasks a group may fall short of its share."),
     "prices": setting(str, "FILE", "A price table as JSON, or with --server a stored version."),
     "seed": setting(int, "N", "Fixes the random draws."),
 }

@@ -44,6 +44,15 @@ class Leaderboard:
         return np.asarray(np.nansum(self.scores, axis=1) / np.maximum(1, self.present.sum(axis=1)))
 
     @cached_property
+    def bounds(self) -> tuple[Floats, Floats]:
+        """Each system's mean on all tasks, if its missing and errored ones are 0, and if 1."""
+        lowest, highest = (
+            np.nan_to_num(self.scores),
+            np.nan_to_num(self.scores + self.errored, nan=1),
+        )
+        return lowest.mean(axis=1), highest.mean(axis=1)
+
+    @cached_property
     def pass_fail(self) -> bool:
         return is_pass_fail(self.scores)
 

@@ -173,8 +173,7 @@ def _power(sums: Sums, tasks: int, config: CompareConfig) -> Power:
 def _gaps(pair: Pair) -> tuple[tuple[float, float], list[Finding]]:
     """The difference on all tasks at its worst and best, and what is missing or errored."""
     board, (candidate, baseline) = pair.board, pair.sides
-    least = np.nan_to_num(board.scores).mean(axis=1)
-    most = np.nan_to_num(board.scores + board.errored, nan=1).mean(axis=1)
+    least, most = board.bounds
     low, high = 100 * (least[candidate] - most[baseline]), 100 * (most[candidate] - least[baseline])
     findings = []
     if not pair.shared.all():

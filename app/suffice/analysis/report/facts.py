@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from suffice.analysis.board import build_board, system_positions
+from suffice.analysis.board import build_board, system_dates, system_positions
 from suffice.analysis.report.roster import SystemFacts
 from suffice.attempts import Attempts
 from suffice.core.leaderboard import Flags, Floats, Leaderboard, is_better
@@ -23,7 +23,7 @@ def describe_systems(
 ) -> list[SystemFacts]:
     positions = system_positions(attempts.systems, board.systems)
     starts = np.searchsorted(attempts.system_index, np.arange(len(attempts.systems)))
-    dates = np.fmax.reduceat(attempts.rows["date"].to_numpy(), starts).astype("datetime64[D]")
+    dates = system_dates(attempts).astype("datetime64[D]")
     tags = {name: _single_values(attempts.rows[name], starts) for name in attempts.tags}
     systems = []
     for i, position in enumerate(positions):
@@ -43,9 +43,7 @@ def describe_systems(
 
 def gaps_could_change(gappy: Leaderboard, truth: Flags, thresholds: Floats) -> Flags:
     """Whether some scores for the missing and errored tasks would give another full decision."""
-    total = len(gappy.tasks)
-    lowest = np.nansum(gappy.scores, axis=1) / total
-    highest = lowest + (gappy.errored.sum(axis=1) + (~gappy.present).sum(axis=1)) / total
+    lowest, highest = gappy.bounds
     at_worst = is_better(np.subtract.outer(lowest, highest), thresholds[:, None, None])
     at_best = is_better(np.subtract.outer(highest, lowest), thresholds[:, None, None])
     return np.where(truth, ~at_worst, at_best)
