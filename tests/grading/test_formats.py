@@ -149,6 +149,7 @@ def test_records_can_come_from_pandas_and_numpy():
     labels = pd.DataFrame({"system": "s", "task": ["c1", "c2"], "label": [0, 1], "note": "x"})
     rows = suffice.grade(cases, traces, labels=labels).attempts.rows
     assert (list(rows["score"]), rows["cost"][0]) == ([0, 1], 2)
+    assert [a.trial for a in suffice.grade(cases, pd.DataFrame(traces)).grades] == ["0", ""]
 
 
 def test_a_trace_that_says_it_has_no_steps_is_believed():

@@ -148,7 +148,7 @@ def test_a_fault_is_an_error_and_never_a_score(judge, monkeypatch, reply, cause,
     assert (attempt.score, attempt.judgement.score) == (None, None)
     assert attempt.judgement.error.startswith(cause)
     assert graded.summary.judge_usage.errors == {cause: 1}
-    assert len(judge.requests) == requests
+    assert len(judge.requests) == requests and "lean low" in graded.summary.warnings[1]
     row = graded.attempts.rows.iloc[0]
     assert (row["status"], row["error"], row.isna()["score"]) == ("judge_error", False, True)
 

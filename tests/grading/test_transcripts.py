@@ -1,11 +1,14 @@
 import json
+from contextlib import suppress
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import suffice
 from suffice.errors import InputError
 from suffice.grading.inputs import TraceFiles
-from tests.grading.builders import agent, case, chat, found, grade_one, user
+from tests.grading.builders import agent, call, case, chat, found, grade_one, trace, user
 
 
 def dialect(name, tool_call, result):
@@ -188,3 +191,30 @@ def test_usage_is_read_in_either_spelling():
         agent("done", usage={"input_tokens": 7}),
     )
     assert suffice.grade([case()], [chat(*messages)]).attempts.rows["input_tokens"][0] == 12
+
+
+def test_what_is_not_read_may_be_in_any_form():
+    assert grade_one(trace(call("a"), messages=[{"role": "human"}, "hello"])).score == 1
+    odd = user("Go on.") | {"tool_call_id": ["a"], "type": None, "timestamp": 5}
+    assert grade_one(chat(agent(None, "a"), odd, agent([{"tool_name": "done"}]))).score == 1
+
+
+WORDS = st.sampled_from(
+    [
+        *("content", "text", "type", "name", "id", "function", "arguments", "error", "usage"),
+        *("tool_calls", "tool_use", "tool_result", "tool_use_id", "function_call", "cost"),
+    ]
+)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(-1, 1) | WORDS,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(WORDS, inner, max_size=4),
+    max_leaves=6,
+)
+ROLES = st.sampled_from(["assistant", "tool", "user", None])
+
+
+@given(st.lists(st.tuples(ROLES, st.dictionaries(WORDS, VALUES, max_size=3)), max_size=4))
+def test_any_messages_are_graded_or_refused(messages):
+    made = chat(agent(None, "pay"), *({**fields, "role": role} for role, fields in messages))
+    with suppress(InputError):
+        assert grade_one(made, policy={"allowed_tools": []}).hard_violation

@@ -119,6 +119,11 @@ def _doubts(grader: Grader) -> Iterator[str]:
         )
     if unmeasured := [attempt.within_budget for attempt in grades].count(None):
         yield f"A cost or time budget has no measure to check in {count(unmeasured, 'trace')}."
+    if any(attempt.judgement and attempt.judgement.error for attempt in grades):
+        yield (
+            "The means leave out the traces that got no verdict, and count all that failed a rule, "
+            "so they lean low. Grade again to ask the judge about only those."
+        )
     if grader.standing and grader.standing.status != "calibrated":
         yield f"The judge is {grader.standing.statement}."
     if leaks:

@@ -69,6 +69,7 @@ class CaseSet:
 
     @cached_property
     def summary(self) -> CaseSetSummary:
+        ids = [case.id for case in self.cases]
         return CaseSetSummary(
             content_hash=self.content_hash,
             cases=len(self.cases),
@@ -76,9 +77,7 @@ class CaseSet:
             splits=dict(sorted(Counter(case.split for case in self.cases if case.split).items())),
             leaked_cases=len(self.leak_kinds),
             leakage=[
-                Leak(
-                    kind=kind, detail=detail, cases=[self.cases[p].id for p in places[:SHOWN_CASES]]
-                )
+                Leak(kind=kind, detail=detail, cases=[ids[place] for place in places[:SHOWN_CASES]])
                 for kind, detail, places in self._leaks[:SHOWN_LEAKS]
             ],
         )

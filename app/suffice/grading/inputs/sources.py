@@ -28,8 +28,8 @@ def sources_of(records: Records, name: str) -> list[FileSource]:
     if isinstance(records, str | PathLike | Upload):
         return [records]
     rows: Any = records
-    if hasattr(rows, "columns"):  # A DataFrame.
-        rows = rows.to_dict("records")
+    if hasattr(rows, "columns"):  # A DataFrame, in which a blank turns whole numbers to floats.
+        rows = rows.convert_dtypes().to_dict("records")
     items: list[Any] = [rows] if isinstance(rows, Mapping) else list(rows)
     if items and all(isinstance(item, str | PathLike | Upload) for item in items):
         return items

@@ -16,17 +16,7 @@ from suffice.grading.inputs.sources import (
     without_nulls,
 )
 from suffice.grading.inputs.transcript import Message, Transcript
-from suffice.grading.trace import (
-    NULL,
-    THOUGHTS,
-    Action,
-    Measured,
-    Progress,
-    Record,
-    Step,
-    Trace,
-    to_json,
-)
+from suffice.grading.trace import THOUGHTS, Measured, Progress, Record, Step, Trace, to_json
 from suffice.readers.files import BOM, File, parse_json
 from suffice.readers.transcripts import has_transcripts
 from suffice.words import listing
@@ -45,17 +35,19 @@ class _SavedTrace(Trace, kw_only=True):
     messages: list[Message] | None = None
 
     def __post_init__(self) -> None:
-        self.steps = self.steps or []
-        parts: Sequence[Measured] = self.steps
-        output = None
-        if self.messages and not self.steps:
-            transcript = Transcript(self.messages)
-            self.steps, output, parts = transcript.steps, transcript.output, transcript.spent
+        messages, self.messages, self.steps = self.messages, None, self.steps or []
+        if messages and not self.steps:
+            transcript = Transcript(messages)
+            self.steps, output = transcript.steps, transcript.output
+            self._add_up(transcript.spent)
         else:
-            for step in self.steps:
-                if not step.action.tool:
-                    answer = _answer_in(step.action)
-                    output = output if answer is None else answer
+            output = _last_answer(self.steps)
+            self._add_up(self.steps)
+        if self.output is None:
+            self.output = output
+
+    def _add_up(self, parts: Sequence[Measured]) -> None:
+        """All in one loop, as this runs for every trace."""
         latency = inputs = outputs = cost = None
         for part in parts:
             if part.latency_ms is not None:
@@ -66,22 +58,24 @@ class _SavedTrace(Trace, kw_only=True):
                 outputs = (outputs or 0.0) + part.output_tokens
             if part.cost is not None:
                 cost = (cost or 0.0) + part.cost
-        self.messages = None
-        self.output = output if self.output is None else self.output
         self.latency_ms = latency if self.latency_ms is None else self.latency_ms
         self.input_tokens = inputs if self.input_tokens is None else self.input_tokens
         self.output_tokens = outputs if self.output_tokens is None else self.output_tokens
         self.cost = cost if self.cost is None else self.cost
 
 
-def _answer_in(action: Action) -> Any:
-    """Of an action that names no tool. A call that went unnoticed would pass every rule."""
-    if action.type not in _NOT_CALLS or (action.raw_arguments is not NULL and action.arguments):
-        raise ValueError(
-            "An action needs its tool's name in `tool`, or else the `type` message or thought "
-            "and no `arguments`"
-        )
-    return action.content if action.type in _ANSWERS else None
+def _last_answer(steps: list[Step]) -> Any:
+    """It also refuses a call with no `tool`, which would pass every rule about tools."""
+    answer = None
+    for step in steps:
+        if not (action := step.action).tool:
+            if action.type not in _NOT_CALLS or action.arguments:
+                raise ValueError(
+                    "An action needs its tool's name in `tool`, or else the `type` message or "
+                    "thought and no `arguments`"
+                )
+            answer = action.content if action.type in _ANSWERS else answer
+    return answer
 
 
 _decode = msgspec.json.Decoder(_SavedTrace).decode
@@ -145,6 +139,8 @@ class TraceFiles:
 
     def _trace(self, place: str, record: Any) -> Trace:
         """The slow way, which takes NaN and nulls, and notes the keys that it doesn't know."""
+        if isinstance(record, dict) and record.get("steps"):
+            record.pop("messages", None)  # They go unread, so they may be in any form.
         try:
             trace = _decode(to_json(without_nulls(record)))
             unknown = record.keys() - _SavedTrace.__struct_fields__

@@ -19,7 +19,7 @@ from suffice.grading.trace import (
 
 _CallId = str | int | None
 _QUOTE = ord('"')
-_OTHER_CALL = re.compile(r"tool[-_](?!result$)|.*_call$|toolUse$|functionCall$").match
+_OTHER_CALL = re.compile(r"(?i)(tool|function)[-_]?(call|use|invocation)|\w+_call").fullmatch
 
 
 class _Call(Struct, gc=False):
@@ -45,7 +45,7 @@ class Message(Struct, gc=False):
     role: Literal["assistant", "tool", "function", "user", "system", "developer"] | None = None
     content: Raw = NULL
     tool_calls: list[_Call] | None = None
-    tool_call_id: _CallId = None
+    tool_call_id: Any = None
     id: _CallId = None
     error: Any = None
     function_call: _Call | None = None
@@ -53,7 +53,7 @@ class Message(Struct, gc=False):
     cost: Amount | None = None
     usage: _Usage | None = None
     # With no `role`, it is an item of OpenAI's Responses API: a call or its result.
-    type: str = ""
+    type: str | None = None
     call_id: _CallId = None
     name: str | None = None
     arguments: Raw = NULL
@@ -158,13 +158,14 @@ def _function_of(call: _Call) -> _Call:
 
 
 def _item_as_messages(item: Message) -> list[Message]:
-    if item.type.endswith("_call"):
-        name = item.name or item.type.removesuffix("_call")
+    kind = item.type or ""
+    if kind.endswith("_call"):
+        name = item.name or kind.removesuffix("_call")
         call = _Call(item.call_id, name, item.arguments, item.input, item.action)
         return [Message("assistant", tool_calls=[call])]
-    if item.type.endswith("_call_output"):
+    if kind.endswith("_call_output"):
         return [Message("tool", item.output, id=item.call_id)]
-    if item.type != "reasoning":
+    if kind != "reasoning":
         raise ValueError("each of the `messages` needs a `role`")
     return []
 

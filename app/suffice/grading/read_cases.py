@@ -1,3 +1,0 @@
-from suffice.grading.inputs import cases_for, read_cases
-
-__all__ = ["cases_for", "read_cases"]

@@ -1,3 +1,0 @@
-from suffice.grading.inputs import read_labels
-
-__all__ = ["read_labels"]

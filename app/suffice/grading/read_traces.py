@@ -1,3 +1,0 @@
-from suffice.grading.inputs import TraceFiles
-
-__all__ = ["TraceFiles"]

@@ -1,3 +1,0 @@
-from suffice.grading.inputs import Document, Records, read_document
-
-__all__ = ["Document", "Records", "read_document"]
