@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 from suffice.errors import InputError
-from suffice.server.postgres import embedded_postgres, has_database, running_url
+from suffice.server.data_folder import has_database
+from suffice.server.postgres import embedded_postgres, running_url
 from suffice.settings import Settings
 from suffice.store.database import Database
 

@@ -5,6 +5,7 @@ from fastapi import Depends, Response
 from suffice.analysis import comparing
 from suffice.api.collection import Collection
 from suffice.api.deps import Db
+from suffice.api.downloads import Markdown
 from suffice.api.routing import allow, api_router
 from suffice.models.comparison import CompareConfig, Comparison
 from suffice.models.prices import PriceTable
@@ -17,10 +18,6 @@ from suffice.store.tables.gates import PriceTableRow
 
 router = api_router("comparisons")
 Collection(router, "/prices", PriceTableRow, PriceTable).add_list(PriceTable)
-
-
-class Markdown(Response):
-    media_type = "text/markdown"
 
 
 async def _keep_no_copy(response: Response) -> None:

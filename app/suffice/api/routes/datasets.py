@@ -7,6 +7,7 @@ from fastapi import Response
 from suffice.analysis.versions import add_systems, diff_versions
 from suffice.api.collection import Collection
 from suffice.api.deps import Db
+from suffice.api.downloads import download, gives_file
 from suffice.api.routing import allow, api_router
 from suffice.api.uploads import Results
 from suffice.errors import ConflictError
@@ -25,8 +26,6 @@ stored.add_delete(
     "Remove this version with its reports and runs. Other versions, and gates, stay.",
     datasets.delete_dataset,
 )
-
-_EXPORTS = {"csv": (to_csv, "text/csv"), "parquet": (to_parquet, "application/vnd.apache.parquet")}
 
 
 @router.post("/datasets", status_code=201)
@@ -59,15 +58,9 @@ def diff_dataset(id: str, db: Db, against: str | None = None) -> VersionDiff:
     return diff_versions(datasets.load_attempts(db, against), datasets.load_attempts(db, id))
 
 
-@router.get(
-    "/datasets/{id}/export",
-    response_class=Response,
-    responses={200: {"content": {media_type: {} for _, media_type in _EXPORTS.values()}}},
-)
+@router.get("/datasets/{id}/export", **gives_file("csv", "parquet"))
 @allow("viewer")
 def export_dataset(id: str, db: Db, format: Literal["csv", "parquet"] = "csv") -> Response:
     """The attempts as a plain table, which reads back to the same content hash."""
-    write, media_type = _EXPORTS[format]
-    content = write(datasets.load_attempts(db, id))
-    headers = {"Content-Disposition": f'attachment; filename="{id}.{format}"'}
-    return Response(content, headers=headers, media_type=media_type)
+    write = to_csv if format == "csv" else to_parquet
+    return download(f"{id}.{format}", write(datasets.load_attempts(db, id)))

@@ -5,7 +5,7 @@ from fastapi import Response
 from suffice.analysis import comparing
 from suffice.api.collection import Collection
 from suffice.api.deps import CurrentCaller, Db
-from suffice.api.routes.comparisons import Markdown
+from suffice.api.downloads import Markdown, Xml
 from suffice.api.routing import allow, api_router
 from suffice.models.gate import Gate, GateConfig, GateListing, Outcome
 from suffice.render.comparing.files import audit_markdown, junit_xml, summary_markdown
@@ -18,10 +18,6 @@ router = api_router("gates")
 stored = Collection(router, "/gates", GateRow, Gate)
 stored.add_list(GateListing, dataset_id=str, candidate=str, outcome=Outcome)
 stored.add_get()
-
-
-class Xml(Response):
-    media_type = "application/xml"
 
 
 @router.post("/datasets/{id}/gates", status_code=201)

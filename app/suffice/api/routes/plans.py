@@ -7,18 +7,13 @@ from fastapi import Query, Response
 from suffice.analysis.plans import make_plan
 from suffice.analysis.verdict import judge_partial_run
 from suffice.api.deps import Db
+from suffice.api.downloads import download, gives_file
 from suffice.api.routing import allow, api_router
 from suffice.models.plans import PartialVerdict, Plan, PlanConfig, PlanDownload, VerdictRequest
 from suffice.render.plans import export_plan
 from suffice.store.datasets import load_attempts
 
 router = api_router("plans")
-
-_FILES = {
-    "ids": ("txt", "text/plain"),
-    "csv": ("csv", "text/csv"),
-    "json": ("json", "application/json"),
-}
 
 
 @router.post("/datasets/{id}/plans")
@@ -28,21 +23,15 @@ def create_plan(id: str, config: PlanConfig, db: Db) -> Plan:
     return make_plan(load_attempts(db, id), config)
 
 
-@router.get(
-    "/datasets/{id}/plan",
-    response_class=Response,
-    responses={200: {"content": {media_type: {} for _, media_type in _FILES.values()}}},
-)
+@router.get("/datasets/{id}/plan", **gives_file("txt", "csv", "json"))
 @allow("viewer")
 def download_plan(id: str, query: Annotated[PlanDownload, Query()], db: Db) -> Response:
     """A plan as a file, with its seed in the name. Give a seed to get one plan in two formats."""
     config = PlanConfig(**query.model_dump(exclude={"format", "part"}))
     plan = make_plan(load_attempts(db, id), config)
-    suffix, media_type = _FILES[query.format]
+    suffix = "txt" if query.format == "ids" else query.format
     name = f"plan-{config.budget_pct:g}pct-seed-{plan.seed}.{suffix}"
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    content = export_plan(plan, query.format, query.part)
-    return Response(content, headers=headers, media_type=media_type)
+    return download(name, export_plan(plan, query.format, query.part))
 
 
 @router.post("/datasets/{id}/verdicts")

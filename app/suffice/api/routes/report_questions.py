@@ -1,13 +1,14 @@
 """Questions about a finished report. Each is answered from its stored counts, with no replay."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request
 from starlette.concurrency import run_in_threadpool
 
 from suffice.analysis.report import Report
 from suffice.api.deps import Paging
-from suffice.api.routing import allow, api_router, follows
+from suffice.api.routing import Endpoint, allow, api_router, follows
 from suffice.models.base import Page
 from suffice.models.config import BudgetPct, Rate, Scope, ThresholdPp
 from suffice.models.report import Coverage, Holdout, Pair, PairGrid, Sensitivity, Sufficiency
@@ -18,14 +19,16 @@ from suffice.store.tables.reports import ReportRow
 router = api_router("reports")
 
 
+def question(path: str) -> Callable[[Endpoint], Endpoint]:
+    route = router.get(f"/reports/{{id}}/{path}")
+    return lambda endpoint: route(allow("viewer")(follows(ReportRow)(endpoint)))
+
+
 async def _finished(id: str, request: Request) -> Report:
     # Only its progress, just read, shows that no other server has deleted what is in memory here.
     if getattr(request.state, "progress", None) and (report := opened.peek(id)):
         return report
     return await run_in_threadpool(open_report, request.app.state.database, id)
-
-
-Finished = Annotated[Report, Depends(_finished)]
 
 
 async def _targets(
@@ -42,17 +45,20 @@ async def _targets(
     }
 
 
-AskedTargets = Annotated[dict[str, float | None], Depends(_targets)]
+async def _choice(policy: str | None = None, threshold_pp: ThresholdPp | None = None) -> Any:
+    return {"policy": policy, "threshold_pp": threshold_pp}
 
 
-@router.get("/reports/{id}/pairs")
-@allow("viewer")
-@follows(ReportRow)
+Finished = Annotated[Report, Depends(_finished)]
+Targets = Annotated[dict[str, float | None], Depends(_targets)]
+Choice = Annotated[dict[str, Any], Depends(_choice)]
+
+
+@question("pairs")
 def list_pairs(
     report: Finished,
     paging: Paging,
-    policy: str | None = None,
-    threshold_pp: ThresholdPp | None = None,
+    choice: Choice,
     budget_pct: BudgetPct | None = None,
     tested: str | None = None,
     baseline: str | None = None,
@@ -60,8 +66,7 @@ def list_pairs(
 ) -> Page[Pair]:
     """Each ordered pair's verdict. The policy, threshold and budget default to the headline's."""
     pairs = report.pairs(
-        policy=policy,
-        threshold_pp=threshold_pp,
+        **choice,
         budget_pct=budget_pct,
         tested=tested,
         baseline=baseline,
@@ -72,40 +77,21 @@ def list_pairs(
     return paging.page(pairs)
 
 
-@router.get("/reports/{id}/pairs/curve")
-@allow("viewer")
-@follows(ReportRow)
+@question("pairs/curve")
 def get_pair_curve(
-    report: Finished,
-    tested: str,
-    baseline: str,
-    policy: str | None = None,
-    threshold_pp: ThresholdPp | None = None,
-    unresolved: Rate | None = None,
+    report: Finished, tested: str, baseline: str, choice: Choice, unresolved: Rate | None = None
 ) -> Page[Pair]:
     """One pair at every budget."""
-    curve = report.pair_curve(
-        tested, baseline, policy=policy, threshold_pp=threshold_pp, unresolved=unresolved
-    )
-    return Page(items=curve)
+    return Page(items=report.pair_curve(tested, baseline, **choice, unresolved=unresolved))
 
 
-@router.get("/reports/{id}/pairs/grid")
-@allow("viewer")
-@follows(ReportRow)
-def get_pair_grid(
-    report: Finished,
-    policy: str | None = None,
-    threshold_pp: ThresholdPp | None = None,
-    unresolved: Rate | None = None,
-) -> PairGrid:
+@question("pairs/grid")
+def get_pair_grid(report: Finished, choice: Choice, unresolved: Rate | None = None) -> PairGrid:
     """The budget from which each pair is settled."""
-    return report.pair_grid(policy=policy, threshold_pp=threshold_pp, unresolved=unresolved)
+    return report.pair_grid(**choice, unresolved=unresolved)
 
 
-@router.get("/reports/{id}/coverage")
-@allow("viewer")
-@follows(ReportRow)
+@question("coverage")
 def get_coverage(
     report: Finished, policy: str | None = None, budget_pct: BudgetPct | None = None
 ) -> Coverage:
@@ -113,59 +99,40 @@ def get_coverage(
     return report.coverage(policy=policy, budget_pct=budget_pct)
 
 
-@router.get("/reports/{id}/sufficiency")
-@allow("viewer")
-@follows(ReportRow)
+@question("sufficiency")
 def get_sufficiency(
     report: Finished,
-    targets: AskedTargets,
+    targets: Targets,
+    choice: Choice,
     pairs: Annotated[list[str] | None, Query(max_length=25)] = None,
-    policy: str | None = None,
-    threshold_pp: ThresholdPp | None = None,
 ) -> Sufficiency:
     """The answers for other targets or scopes. Whatever is left out stays as in the config."""
-    return report.sufficiency(
-        targets=targets, pairs=pairs, policy=policy, threshold_pp=threshold_pp
-    )
+    return report.sufficiency(**choice, targets=targets, pairs=pairs)
 
 
-@router.get("/reports/{id}/statement")
-@allow("viewer")
-@follows(ReportRow)
+@question("statement")
 def get_statement(
-    report: Finished,
-    targets: AskedTargets,
-    pairs: Scope | None = None,
-    policy: str | None = None,
-    threshold_pp: ThresholdPp | None = None,
+    report: Finished, targets: Targets, choice: Choice, pairs: Scope | None = None
 ) -> Statement:
     """The paragraph to quote, for the given targets, scope, policy and threshold."""
-    text = report.statement(targets=targets, pairs=pairs, policy=policy, threshold_pp=threshold_pp)
-    return Statement(statement=text)
+    return Statement(statement=report.statement(**choice, targets=targets, pairs=pairs))
 
 
-@router.get("/reports/{id}/sensitivity")
-@allow("viewer")
-@follows(ReportRow)
-def get_sensitivity(
-    report: Finished, targets: AskedTargets, pairs: Scope | None = None
-) -> Sensitivity:
+@question("sensitivity")
+def get_sensitivity(report: Finished, targets: Targets, pairs: Scope | None = None) -> Sensitivity:
     """The minimum budget with one setting changed at a time."""
     return report.sensitivity(pairs=pairs, targets=targets)
 
 
-@router.get("/reports/{id}/holdout")
-@allow("viewer")
-@follows(ReportRow)
+@question("holdout")
 def get_holdout(
     report: Finished,
-    targets: AskedTargets,
+    targets: Targets,
+    choice: Choice,
     from_date: str | None = None,
     newer: Annotated[list[str] | None, Query()] = None,
     split: str | None = None,
-    policy: str | None = None,
-    threshold_pp: ThresholdPp | None = None,
 ) -> Holdout:
     """Whether a budget chosen on the older systems holds for the newer ones."""
     options = {"from_date": from_date, "newer": newer, "split": split}
-    return report.holdout(options, targets=targets, policy=policy, threshold_pp=threshold_pp)
+    return report.holdout(options, **choice, targets=targets)

@@ -7,6 +7,7 @@ from fastapi import Response
 
 from suffice.api.collection import Collection
 from suffice.api.deps import Db, Paging
+from suffice.api.downloads import download, gives_file
 from suffice.api.routing import allow, api_router
 from suffice.models.base import Page
 from suffice.models.runs import Claim, ClaimRequest, NewRun, ResultBatch, Run
@@ -71,15 +72,11 @@ def post_results(id: str, body: ResultBatch, db: Db) -> Run:
     return runs.post_results(db, id, body.results)
 
 
-@router.get(
-    "/runs/{id}/export", response_class=Response, responses={200: {"content": {"text/csv": {}}}}
-)
+@router.get("/runs/{id}/export", **gives_file("csv"))
 @allow("viewer")
 def export_run(id: str, db: Db) -> Response:
     """The results so far, as a plain table."""
-    content = to_csv(runs.open_run(db, id).attempts())
-    headers = {"Content-Disposition": f'attachment; filename="run-{id}.csv"'}
-    return Response(content, headers=headers, media_type="text/csv")
+    return download(f"run-{id}.csv", to_csv(runs.open_run(db, id).attempts()))
 
 
 @router.post("/runs/{id}/dataset", status_code=201)

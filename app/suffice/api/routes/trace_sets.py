@@ -1,10 +1,10 @@
 """Stored traces and their labels."""
 
-from fastapi import UploadFile
-from fastapi.responses import StreamingResponse
+from fastapi import Response, UploadFile
 
 from suffice.api.collection import Collection
 from suffice.api.deps import CurrentCaller, CurrentDatabase, Db, Paging
+from suffice.api.downloads import download, gives_file
 from suffice.api.routing import allow, api_router
 from suffice.api.uploads import as_upload
 from suffice.grading.inputs import read_labels
@@ -25,20 +25,12 @@ stored.add_delete(
     erasure.delete_trace_set,
 )
 
-JSON_LINES = "application/jsonl"
 
-
-@router.get(
-    "/trace-sets/{id}/export",
-    response_class=StreamingResponse,
-    responses={200: {"content": {JSON_LINES: {}}}},
-)
+@router.get("/trace-sets/{id}/export", **gives_file("jsonl"))
 @allow("auditor")
-def export_traces(id: str, db: Db, database: CurrentDatabase) -> StreamingResponse:
+def export_traces(id: str, db: Db, database: CurrentDatabase) -> Response:
     """The raw traces, with secrets unmasked. Sensitive ones are never exported."""
-    lines = exported_traces(database, fetch(db, TraceSetRow, id))
-    headers = {"Content-Disposition": f'attachment; filename="{id}.jsonl"'}
-    return StreamingResponse(lines, headers=headers, media_type=JSON_LINES)
+    return download(f"{id}.jsonl", exported_traces(database, fetch(db, TraceSetRow, id)))
 
 
 @router.post("/trace-sets/{id}/labels")
