@@ -15,7 +15,7 @@ from suffice.grading.inputs.sources import (
 )
 from suffice.grading.inputs.traces import TraceFiles
 from suffice.models.cases import Case
-from suffice.readers.files import File
+from suffice.readers.files import File, parse_json
 from suffice.readers.transcripts import has_transcripts
 
 _SECTIONS = {"reference", "policy", "tags", "split_keys"}
@@ -42,8 +42,7 @@ def _cases_in(files: Iterable[File]) -> list[Case]:
     found: dict[tuple[str, str], tuple[str, Case]] = {}
     for file in files:
         logged = has_transcripts(file)
-        for place, record in _logged(file) if logged else placed_records(file):
-            case = _case(record, place)
+        for place, case in _read(file, logged):
             first_place, first = found.setdefault((case.benchmark, case.id), (place, case))
             if logged and first.input is None:  # Another log may have tried that task.
                 found[case.benchmark, case.id] = place, case
@@ -57,16 +56,24 @@ def _cases_in(files: Iterable[File]) -> list[Case]:
     return [case for _, case in found.values()]
 
 
-def _logged(file: File) -> Iterator[tuple[str, Any]]:
-    from suffice.grading.inputs.logs import logged_cases
+def _read(file: File, logged: bool) -> Iterator[tuple[str, Case]]:
+    if logged:
+        from suffice.grading.inputs.logs import logged_cases
 
-    return ((f"{file.name}, task {case['id']}", case) for case in logged_cases(file))
+        yield from (_case(f"{file.name}, task {one['id']}", one) for one in logged_cases(file))
+    elif not file.is_json_lines:
+        yield from (_case(*placed) for placed in placed_records(file))
+    else:
+        for numbers, lines in file.line_blocks(2**16):
+            for number, line in zip(numbers, lines, strict=True):
+                place = f"{file.name}, line {number}"
+                try:
+                    yield place, Case.model_validate_json(line)
+                except ValueError:  # A null, or a mistake.
+                    yield _case(place, parse_json(line, place))
 
 
-def _case(record: Any, place: str) -> Case:
-    try:
-        return validate(Case, record, place)
-    except InputError:  # Few cases have nulls, so only these are searched for them.
-        if isinstance(record := without_nulls(record), dict):
-            record |= {key: without_nulls(record[key]) for key in record.keys() & _SECTIONS}
-        return validate(Case, record, place)
+def _case(place: str, record: Any) -> tuple[str, Case]:
+    if isinstance(record := without_nulls(record), dict):
+        record |= {key: without_nulls(record[key]) for key in record.keys() & _SECTIONS}
+    return place, validate(Case, record, place)

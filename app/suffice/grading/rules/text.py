@@ -1,6 +1,7 @@
 """Checks for required and forbidden text in what the agent wrote."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -69,6 +70,10 @@ class Pattern(Sought):
         return find(text.encode()) is not None
 
 
+# Many cases look for the same words.
+_shared_text = lru_cache(maxsize=1024)(Text)
+
+
 def required_text(
     text: list[str], patterns: Sequence[str] = (), where: Where = "output", ignore_case: bool = True
 ) -> Check:
@@ -104,5 +109,7 @@ def forbidden_text(
 
 
 def _sought(texts: list[str], patterns: Sequence[str], ignore_case: bool) -> list[Sought]:
-    sought: list[Sought] = [Text(text, ignore_case) for text in texts]
-    return sought + [Pattern(pattern, ignore_case) for pattern in patterns]
+    sought: list[Sought] = [_shared_text(text, ignore_case) for text in texts]
+    for pattern in patterns:
+        sought.append(Pattern(pattern, ignore_case))
+    return sought
