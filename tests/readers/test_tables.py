@@ -113,6 +113,15 @@ def test_json_with_the_system_outside_and_nested_fields():
     assert scores({"A.json": {"t1": {"passed": True}, "t2": {"passed": False}}}) == {"A": 0.5}
 
 
+@pytest.mark.parametrize(
+    ("note", "kept"),
+    [("a\ud83d", "a\ufffd"), ("\ude00😀", "\ufffd😀"), (r"\ud83d \😀", r"\ud83d \😀")],
+    ids=range(3),
+)
+def test_json_with_text_cut_off_in_an_emoji(note, kept):
+    assert read({"a.json": [{"task": "t", "score": 1, "note": note}]}).rows["note"][0] == kept
+
+
 def test_an_ambiguity_lists_the_candidates_and_a_mapping_settles_it():
     table = long_table("x,m1,t,1,0.5", "x,m2,t,0,0.25", header="agent,model,task,passed,reward")
     assert "'agent', 'model'" in refusal(table)

@@ -11,7 +11,6 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Literal
 
-import numpy as np
 from pydantic_core import from_json
 
 from suffice.errors import InputError, LimitError
@@ -26,6 +25,10 @@ MAX_FILES = 500_000
 BOM = b"\xef\xbb\xbf"
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _JSON_START = re.compile(rb"\s*(\{|\[\s*[\[\]{\"])")
+_HALF_EMOJI = re.compile(
+    rb"\\ud(?<!\\\\ud)([89ab]\w\w(?!\\ud[c-f])|(?<!\\ud[89ab]..\\ud)[c-f]\w\w)"
+)
+"""An escaped surrogate with no partner, which is how text cut off in an emoji is saved."""
 _HEAD_BYTES = 2**16
 _ZIP_ENTRY_BYTES = 46
 
@@ -162,7 +165,7 @@ def check_length(name: str, length: int) -> None:
 
 
 def parse_json(text: bytes, place: str) -> Any:
-    """JSON, with the NaN and Infinity that Python's harnesses write."""
+    """JSON, with the NaN, Infinity and halves of emoji that harnesses write."""
     if len(text) > MAX_JSON_VALUES and sum(count_bytes(text, b",[{")) > MAX_JSON_VALUES:
         raise LimitError(
             f"{place} is past the limit of {MAX_JSON_VALUES:,} values in one JSON document."
@@ -172,7 +175,7 @@ def parse_json(text: bytes, place: str) -> Any:
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return from_json(text)
+        return from_json(_HALF_EMOJI.sub(rb"\\ufffd", text))
     except ValueError as error:
         cut = "It seems to be cut off: save or copy it again" if "EOF" in str(error) else None
         remedy = cut or "Save it as strict JSON in UTF-8, with no comments or trailing commas"
@@ -184,6 +187,8 @@ def parse_json(text: bytes, place: str) -> Any:
 
 def count_bytes(data: Any, wanted: bytes) -> list[int]:
     """How often each wanted byte occurs. It is several times as fast as bytes.count."""
+    import numpy as np
+
     cells, counts = np.frombuffer(data, np.uint8), [0] * len(wanted)
     for start in range(0, len(cells), 2**17):
         for i, byte in enumerate(wanted):
