@@ -1,8 +1,10 @@
 from contextlib import closing
+from pathlib import Path
 
 import psycopg
 import pytest
 from alembic import command
+from alembic.script import ScriptDirectory
 from psycopg.conninfo import make_conninfo
 from sqlalchemy import text
 
@@ -14,6 +16,14 @@ from suffice.store.migrate import alembic_config, migrate
 def test_the_migrations_equal_the_models(database):
     with database.engine.begin() as connection:
         command.check(alembic_config(connection))
+
+
+def test_migrations_are_named_in_order_as_the_check_for_an_up_to_date_database_needs(database):
+    with database.engine.begin() as connection:
+        scripts = list(ScriptDirectory.from_config(alembic_config(connection)).walk_revisions())
+    numbers = [f"{number:04}" for number in range(len(scripts), 0, -1)]
+    assert [script.revision for script in scripts] == numbers
+    assert [Path(script.path).name.partition("_")[0] for script in scripts] == numbers
 
 
 def test_a_database_with_no_encoding_works(database):

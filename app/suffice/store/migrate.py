@@ -1,11 +1,10 @@
-"""Bringing a database's schema up to date."""
+"""Bringing a database's schema up to date. Alembic, slow to load, loads only if it isn't."""
 
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
-from sqlalchemy import Connection, MetaData, func, select
+from sqlalchemy import Connection, MetaData, func, select, text
 from sqlalchemy.exc import ProgrammingError
 
 import suffice
@@ -14,12 +13,21 @@ from suffice.errors import UnavailableError
 from suffice.store import tables
 from suffice.store.database import Database
 
+if TYPE_CHECKING:
+    from alembic.config import Config
+
 # The advisory lock under which servers that start together take turns.
 _MIGRATION_LOCK = 0x5AFF1CE
 
 
 def migrate(database: Database) -> None:
     database.check()
+    newest = max(file.name for file in _folder().glob("versions/*.py")).partition("_")[0]
+    with suppress(ProgrammingError):
+        if database.glance(text("TABLE alembic_version")) == [(newest,)]:
+            return
+    from alembic.util import CommandError
+
     try:
         with database.engine.begin() as connection:
             upgrade(connection)
@@ -36,19 +44,25 @@ def migrate(database: Database) -> None:
 
 
 def upgrade(connection: Connection, revision: str = "head") -> None:
+    from alembic import command
+
     connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
     command.upgrade(alembic_config(connection), revision)
 
 
-def alembic_config(connection: Connection) -> Config:
+def alembic_config(connection: Connection) -> "Config":
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(_folder()).replace("%", "%%"))
+    return config
+
+
+def _folder() -> Path:
     # A wheel carries the migrations inside the package; a checkout has them at its root.
     package = Path(suffice.__file__).parent
     folder = package / "migrations"
-    if not folder.is_dir():
-        folder = package.parent.parent / "migrations"
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(folder).replace("%", "%%"))
-    return config
+    return folder if folder.is_dir() else package.parents[1] / "migrations"
 
 
 def all_tables() -> MetaData:
