@@ -1,8 +1,10 @@
 """Numbers and lists as people write them."""
 
+import re
 from collections.abc import Sequence
 
 BLANK = "–"
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def percent(share: float | None, digits: int = 1) -> str:
@@ -42,3 +44,8 @@ def listing(items: Sequence[str], most: int = 5) -> str:
     """ "a, b and c", cut short with "and N more"."""
     shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)

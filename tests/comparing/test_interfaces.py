@@ -11,7 +11,8 @@ from sqlalchemy import exc, text
 import suffice
 from suffice.errors import ConflictError
 from suffice.render.comparing.files import junit_xml, summary_markdown
-from suffice.render.document import Bullets, Grid, Heading, to_markdown
+from suffice.render.document import Bullets, Grid, Heading
+from suffice.render.markdown import to_markdown
 from tests.comparing.tables import outcomes, run, table
 from tests.fixtures.service import EXAMPLE
 

@@ -24,7 +24,6 @@ def command(
     """Replay live stopping over past systems: the tasks used, and the errors."""
     from suffice.models.backtest import BacktestConfig
     from suffice.render.decisions import backtest_blocks
-    from suffice.render.document import on_terminal
 
     config = load_config(BacktestConfig, config_file, **settings)
     with progress_bar("Replaying") as on_progress:
@@ -35,4 +34,4 @@ def command(
             from suffice.analysis.backtest import Backtester
 
             result = Backtester(read_here(inputs, dataset), config).run(on_progress)
-    emit(result, as_json, on_terminal(backtest_blocks))
+    emit(result, as_json, backtest_blocks)

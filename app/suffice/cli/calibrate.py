@@ -25,7 +25,6 @@ def command(
     trace_set: flags.TraceSetId = None,
 ) -> None:
     """Measure how well a judge and its rubric agree with people's labels."""
-    from suffice.render.document import on_terminal
     from suffice.render.grading import calibration_blocks
 
     if rules is None or not (labels or trace_set):
@@ -61,4 +60,4 @@ def command(
     assert result
     if out:
         write_file(out, result.model_dump_json(indent=2).encode())
-    emit(result, as_json, on_terminal(calibration_blocks))
+    emit(result, as_json, calibration_blocks)

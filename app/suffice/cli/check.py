@@ -14,12 +14,12 @@ def command(
 ) -> None:
     """Show what is read: systems, scores, tasks, groups, gaps and warnings."""
     if server:
-        from suffice.render.stored import render_dataset
+        from suffice.render.stored import dataset_blocks
 
         with on_server(server, inputs, dataset) as (client, dataset_id):
-            emit(client.datasets.get(dataset_id), as_json, render_dataset)
+            emit(client.datasets.get(dataset_id), as_json, dataset_blocks)
     else:
         from suffice.analysis.summary import summarize
-        from suffice.render.summary import render_summary
+        from suffice.render.summary import summary_blocks
 
-        emit(summarize(read_here(inputs, dataset)), as_json, render_summary)
+        emit(summarize(read_here(inputs, dataset)), as_json, summary_blocks)

@@ -38,7 +38,6 @@ def command(
     from suffice.models.comparison import CompareConfig, Comparison
     from suffice.models.standings import LeaderboardConfig, Standings
     from suffice.render.comparing.files import summary_blocks, summary_markdown
-    from suffice.render.document import on_terminal
 
     class Unchecked(Options, extra="allow", frozen=True):
         """The settings, until they show which kind they are."""
@@ -72,4 +71,4 @@ def command(
         write_file(markdown, summary_markdown(result))
     if audit and isinstance(result, Comparison):
         write_audit(audit, result)
-    emit(result, as_json, on_terminal(summary_blocks))
+    emit(result, as_json, summary_blocks)

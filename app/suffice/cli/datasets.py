@@ -53,11 +53,11 @@ def list_versions(
 ) -> None:
     """List versions, newest first."""
     from suffice.models.base import Page
-    from suffice.render.stored import render_versions
+    from suffice.render.stored import version_blocks
 
     with connect(server) as client:
         page: Page[Any] = Page(items=list(client.datasets.list(name)))
-    emit(page, as_json, lambda page: render_versions(page.items))
+    emit(page, as_json, lambda page: version_blocks(page.items))
 
 
 @command.command()
@@ -75,12 +75,12 @@ def diff(
     as_json: JsonFlag = False,
 ) -> None:
     """Show what a version changes."""
-    from suffice.render.summary import render_diff
+    from suffice.render.summary import diff_blocks
 
     with connect(server) as client:
         id = client.datasets.resolve(dataset)
         changes = client.datasets.diff(id, against and client.datasets.resolve(against))
-    emit(changes, as_json, render_diff)
+    emit(changes, as_json, diff_blocks)
 
 
 @command.command()
@@ -115,6 +115,6 @@ def delete(
 
 
 def _show(dataset: "Dataset", as_json: bool) -> None:
-    from suffice.render.stored import render_dataset
+    from suffice.render.stored import dataset_blocks
 
-    emit(dataset, as_json, render_dataset)
+    emit(dataset, as_json, dataset_blocks)

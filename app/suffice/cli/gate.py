@@ -47,7 +47,6 @@ def command(
     """May the candidate ship? Exits with 0 to pass, 1 to fail and 3 if inconclusive."""
     from suffice.models.gate import GateConfig
     from suffice.render.comparing.files import junit_xml, summary_blocks, summary_markdown
-    from suffice.render.document import on_terminal
 
     settings["prices"] = price_table(settings["prices"], server)
     if file := settings["regression_tasks"]:
@@ -68,5 +67,5 @@ def command(
         write_file(markdown, summary_markdown(result))
     if audit:
         write_audit(audit, result)
-    emit(result, as_json, on_terminal(summary_blocks))
+    emit(result, as_json, summary_blocks)
     raise typer.Exit(EXIT_CODES[result.outcome])

@@ -80,7 +80,6 @@ def command(
             from suffice.render.export import to_csv, to_parquet
 
             write_file(out, (to_csv if form == "csv" else to_parquet)(graded.attempts))
-    from suffice.render.document import to_terminal
     from suffice.render.grading import grading_blocks
 
-    emit(result, as_json, lambda result: to_terminal([*grading_blocks(result), *notes]))
+    emit(result, as_json, lambda result: [*grading_blocks(result), *notes])

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from suffice.cli.output import flag
+from suffice.cli.setting_flags import Command, with_flags
 from suffice.errors import InputError
 
 if TYPE_CHECKING:
@@ -87,20 +88,9 @@ class Inputs:
         return read_attempts(self.paths, tasks=self.tasks, options=self.options(), base=base)
 
 
-def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
+def with_inputs(command: Command) -> Command:
     """Replace a command's `inputs: Inputs` parameter with PATH... and every reading flag."""
-    flags = inspect.signature(Inputs).parameters
-    own = dict(inspect.signature(command, eval_str=True).parameters)
-    del own["inputs"]
-
-    @functools.wraps(command)
-    def run(**values: Any) -> None:
-        command(inputs=Inputs(**{name: values.pop(name) for name in flags}), **values)
-
-    parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in (*own.values(), *flags.values())]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {one.name: one.annotation for one in parameters}
-    return run
+    return with_flags(command, "inputs", Inputs, inspect.get_annotations(Inputs))
 
 
 def _pairs(

@@ -46,11 +46,11 @@ def list_keys(
 ) -> None:
     """List the keys, without their secrets."""
     from suffice.models.base import Page
-    from suffice.render.stored import render_keys
+    from suffice.render.stored import key_blocks
 
     with _keys(server, data_dir) as keys:
         page: Page[Any] = Page(items=list(keys.list()))
-    emit(page, as_json, lambda page: render_keys(page.items))
+    emit(page, as_json, lambda page: key_blocks(page.items))
 
 
 @command.command()
@@ -61,11 +61,11 @@ def revoke(
     as_json: JsonFlag = False,
 ) -> None:
     """Stop a key from working, at once and for good."""
-    from suffice.render.stored import render_keys
+    from suffice.render.stored import key_blocks
 
     with _keys(server, data_dir) as keys:
         key = keys.revoke(id)
-    emit(key, as_json, lambda key: render_keys([key]))
+    emit(key, as_json, lambda key: key_blocks([key]))
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from suffice.errors import SufficeError
+from suffice.words import printable
 
 BAD_INPUT = 2
 
@@ -73,7 +74,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         build_app(asked or COMMANDS)(arguments, prog_name="suffice")
     except SufficeError as error:
-        from suffice.render.terminal import printable
-
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(BAD_INPUT)

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -12,9 +12,8 @@ import typer
 from suffice.errors import InputError
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
-
     from suffice.models.base import Model, Options
+    from suffice.render.document import Block
 
 Settings = TypeVar("Settings", bound="Options")
 Result = TypeVar("Result", bound="Model")
@@ -42,13 +41,13 @@ def load_config(model: type[Settings], file: Path | None, **flags: Any) -> Setti
     return model.parse(_override(settings, flags))
 
 
-def emit(result: Result, as_json: bool, render: "Callable[[Result], RenderableType]") -> None:
+def emit(result: Result, as_json: bool, blocks_of: "Callable[[Result], Iterable[Block]]") -> None:
     if as_json:
         print(result.model_dump_json())
     else:
-        from rich.console import Console
+        from suffice.render.terminal import show
 
-        Console(markup=False, highlight=False, emoji=False).print(render(result))
+        show(blocks_of(result))
 
 
 def write_file(file: Path, content: str | bytes) -> None:

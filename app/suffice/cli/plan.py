@@ -8,6 +8,7 @@ from suffice.cli.inputs import Inputs, with_inputs
 from suffice.cli.output import ConfigFile, JsonFlag, emit, flag, load_config, write_file
 from suffice.cli.remote import DatasetFlag, ServerFlag, on_server, read_here
 from suffice.cli.setting_flags import Settings, setting, split_at_commas, with_settings
+from suffice.words import printable
 
 PartFlag = Annotated[str | None, flag(value="NAME", help="List only this benchmark of a suite.")]
 _OUTPUT = "Save as .json (which the verdict needs), .csv or plain ids. Repeatable."
@@ -35,9 +36,7 @@ def command(
     """Choose the tasks to run for a budget."""
     from suffice.models.plans import PlanConfig
     from suffice.render.decisions import plan_blocks
-    from suffice.render.document import on_terminal
     from suffice.render.plans import export_plan, format_of
-    from suffice.render.terminal import printable
 
     settings["looks_pct"] = split_at_commas(settings["looks_pct"])
     config = load_config(PlanConfig, config_file, **settings)
@@ -57,7 +56,7 @@ def command(
         text = export_plan(plan, format, part)
         print(printable(text) if sys.stdout.isatty() else text, end="")
     else:
-        emit(plan, as_json, on_terminal(plan_blocks))
+        emit(plan, as_json, plan_blocks)
     if not as_json and "json" not in (format, *map(format_of, files)):
         flags = f"--seed {plan.seed} -o plan.json"
         print(f"The verdict needs this plan as JSON. To save it, add {flags}", file=sys.stderr)

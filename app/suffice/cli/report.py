@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from suffice.cli.inputs import Inputs, with_inputs
 from suffice.cli.output import (
@@ -55,6 +55,7 @@ def command(
 ) -> None:
     """How few tasks reach the full benchmark's decisions, and what stays open."""
     from suffice.models.config import ReportConfig, SensitivityOptions, Targets
+    from suffice.render.report import report_blocks
 
     for name in ("thresholds_pp", "budgets_pct", "policies"):
         settings[name] = split_at_commas(settings[name])
@@ -67,7 +68,7 @@ def command(
         result = _report_on_server(server, inputs, dataset, config, html)
     else:
         result = _report_here(inputs, dataset, config, html)
-    emit(result, as_json, _render)
+    emit(result, as_json, report_blocks)
 
 
 def _report_here(
@@ -94,9 +95,3 @@ def _report_on_server(
             write_file(html, client.reports.page(report.id))
     assert report.result is not None
     return report.result
-
-
-def _render(result: "ReportResult") -> Any:
-    from suffice.render.report import render_report
-
-    return render_report(result)

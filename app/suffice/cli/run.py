@@ -15,6 +15,7 @@ from suffice.cli.output import ConfigFile, JsonFlag, emit, flag, load_config
 from suffice.cli.remote import DatasetFlag, ServerFlag, connect, on_server, read_here
 from suffice.cli.setting_flags import Settings, setting, with_settings
 from suffice.errors import InputError
+from suffice.words import printable
 
 if TYPE_CHECKING:
     from suffice.models.runs import Run
@@ -65,7 +66,6 @@ def command(
     """Run a command on each task, and stop once the comparison is decided."""
     from suffice.models.runs import RunConfig, RunnerOptions
     from suffice.render.decisions import progress_line, run_blocks
-    from suffice.render.document import on_terminal
     from suffice.runner.journal import default_folder
     from suffice.runner.start import Launcher
     from suffice.runner.workers import CommandWorker
@@ -104,7 +104,7 @@ def command(
                     run = launcher.on_server(client, config, *_dataset(server, inputs, dataset))
                 if add:
                     run.added_dataset_id = client.runs.open(str(run.id)).add_to_dataset().id
-    emit(run, as_json, on_terminal(run_blocks))
+    emit(run, as_json, run_blocks)
 
 
 def _dataset(server: str, inputs: Inputs, name: str | None) -> tuple[str, Callable[[], str]]:
@@ -140,6 +140,5 @@ def _show_start(run: "Run", state: Path | None) -> None:
 
 
 def _say(text: str) -> None:
-    from suffice.render.terminal import printable
 
     print(printable(text), file=sys.stderr)

@@ -20,20 +20,25 @@ def setting(kind: Any, value: str | None, help: str, *names: str, panel: str | N
 def with_settings(shared: str, **own: Any) -> Callable[[Command], Command]:
     """Replace a command's `settings` parameter with its own flags, and the shared ones named."""
     flags = {name: _SHARED[name] for name in shared.split()} | own
+    return lambda command: with_flags(command, "settings", dict, flags)
+
+
+def with_flags(
+    command: Command, parameter: str, gather: Callable[..., Any], flags: dict[str, Any]
+) -> Command:
+    """Replace a parameter with optional flags, whose values `gather` makes its argument from."""
+
+    @functools.wraps(command)
+    def run(**values: Any) -> None:
+        command(**{parameter: gather(**{name: values.pop(name) for name in flags})}, **values)
+
     keyword = inspect.Parameter.KEYWORD_ONLY
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def run(**values: Any) -> None:
-            command(settings={name: values.pop(name) for name in flags}, **values)
-
-        added = [inspect.Parameter(n, keyword, default=None, annotation=flags[n]) for n in flags]
-        kept = inspect.signature(command).parameters.values()
-        others = [one.replace(kind=keyword) for one in kept if one.name != "settings"]
-        run.__signature__ = inspect.Signature([*added, *others])  # type: ignore[attr-defined]
-        return run
-
-    return decorate
+    added = [inspect.Parameter(n, keyword, default=None, annotation=flags[n]) for n in flags]
+    parameters = []
+    for one in inspect.signature(command).parameters.values():
+        parameters += added if one.name == parameter else [one.replace(kind=keyword)]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return run
 
 
 def split_at_commas(values: list[str] | None) -> list[str]:

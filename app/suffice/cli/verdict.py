@@ -36,7 +36,6 @@ def command(
     from suffice.analysis.verdict import judge_partial_run
     from suffice.models.plans import PlanProof, VerdictRequest
     from suffice.render.decisions import verdict_blocks
-    from suffice.render.document import on_terminal
     from suffice.render.plans import export_tasks, format_of
 
     settings["plan"] = settings["plan"] and PlanProof.read(settings["plan"])
@@ -55,4 +54,4 @@ def command(
         verdict = judge_partial_run(attempts, request, new)
     if output:
         write_file(output, export_tasks(verdict.next_details, format_of(output), part))
-    emit(verdict, as_json, on_terminal(verdict_blocks))
+    emit(verdict, as_json, verdict_blocks)

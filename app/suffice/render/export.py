@@ -1,7 +1,5 @@
 """Attempts as CSV or Parquet, which read back to the same content hash."""
 
-import re
-
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
@@ -9,13 +7,7 @@ import pyarrow.csv
 from suffice.attempts import Attempts
 from suffice.attempts.parquet import pack, plain_table
 from suffice.attempts.text import relabel
-
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
-
-
-def formula_safe(text: str) -> str:
-    """Text that a spreadsheet shows and doesn't run. The CSV reader takes the quote off again."""
-    return f"'{text}" if _FORMULA.match(text) else text
+from suffice.render.spreadsheet import formula_safe
 
 
 def to_csv(attempts: Attempts) -> bytes:

@@ -5,7 +5,7 @@ from itertools import islice
 
 from suffice.models.calibration import Agreement, Calibration, JudgeUsage
 from suffice.models.grading import GradingResult
-from suffice.render.document import Block, Grid, Heading
+from suffice.render.document import Block, Caution, Grid, Heading
 from suffice.words import BLANK, amount, count, listing, percent
 
 SHOWN_FINDINGS = 10
@@ -33,7 +33,7 @@ def grading_blocks(result: GradingResult) -> Iterator[Block]:
         yield Grid(["System", "Task", "Step", "Finding"], rows, text_columns=4)
     for leak in result.case_set.leakage[:SHOWN_LEAKS]:
         yield f"Leakage: {leak.detail} Cases: {listing(leak.cases, 8)}."
-    yield from (f"Warning: {warning}" for warning in result.warnings)
+    yield from Caution.about("Warning", result.warnings)
 
 
 def calibration_blocks(result: Calibration) -> Iterator[Block]:
@@ -51,7 +51,7 @@ def calibration_blocks(result: Calibration) -> Iterator[Block]:
         ]
         yield Grid(["Violation", "Labelled", "Found", "Recall", "False alarms"], rows)
     yield "\n".join([*_biases(result), _usage(result.usage)])
-    yield from (f"Warning: {warning}" for warning in result.warnings)
+    yield from Caution.about("Warning", result.warnings)
 
 
 def _findings(result: GradingResult) -> Iterator[list[str]]:

@@ -1,7 +1,5 @@
 """A plan, or the tasks that a verdict asks for, as a file."""
 
-import csv
-import io
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +7,7 @@ from suffice import words
 from suffice.errors import InputError
 from suffice.models.plans import Plan, PlanFormat
 from suffice.models.tasks import TaskInfo
+from suffice.render.spreadsheet import as_csv
 
 _FORMATS: dict[str, PlanFormat] = {".csv": "csv", ".json": "json"}
 
@@ -30,7 +29,11 @@ def export_tasks(details: Sequence[TaskInfo], format: PlanFormat, part: str | No
         raise InputError(f"part: none of these tasks is in {part!r}. Their benchmarks are {parts}.")
     details = [detail for detail in details if part in (None, detail.benchmark)]
     if format == "csv":
-        return _as_csv(details)
+        rows = [
+            [one.task, one.benchmark, one.group, one.expected_cost and f"{one.expected_cost:.6g}"]
+            for one in details
+        ]
+        return as_csv([["task", "benchmark", "group", "expected_cost"], *rows])
     if part is None and any(detail.label != detail.task for detail in details):
         raise InputError(
             "The dataset's benchmarks share task ids, so a list of ids can hold only one of them."
@@ -40,16 +43,3 @@ def export_tasks(details: Sequence[TaskInfo], format: PlanFormat, part: str | No
         if len(detail.task.splitlines()) > 1:
             raise InputError(f"The id {detail.task!r} has a line break. Use CSV or JSON.")
     return "".join(f"{detail.task}\n" for detail in details)
-
-
-def _as_csv(details: Sequence[TaskInfo]) -> str:
-    # It loads pandas, which a command that only talks to a server doesn't need.
-    from suffice.render.export import formula_safe
-
-    file = io.StringIO()
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(["task", "benchmark", "group", "expected_cost"])
-    for one in details:
-        names = map(formula_safe, (one.task, one.benchmark, one.group))
-        writer.writerow([*names, "" if one.expected_cost is None else f"{one.expected_cost:.6g}"])
-    return file.getvalue()

@@ -1,18 +1,16 @@
-"""What was read, and what changed between versions, for the terminal."""
+"""What was read, and what changed between versions, as documents."""
 
 from collections.abc import Callable, Iterator, Sequence
 
-from rich.console import Group, RenderableType
-
 from suffice.models.reading import Origin
 from suffice.models.summary import DatasetSummary, SystemChange, SystemSummary, VersionDiff
-from suffice.render.terminal import plain, table
-from suffice.words import count, percent
+from suffice.render.document import Block, Caution, Grid, Heading
+from suffice.words import count, listing, percent
 
 _SHOWN = 12
 
 
-def render_summary(summary: DatasetSummary) -> RenderableType:
+def summary_blocks(summary: DatasetSummary) -> Iterator[Block]:
     sizes = [(len(summary.systems), "system"), (summary.tasks, "task")]
     sizes += [(len(summary.groups), "group"), (summary.attempts, "attempt")]
     groups = sorted(summary.groups.items(), key=lambda group: -group[1])
@@ -22,21 +20,20 @@ def render_summary(summary: DatasetSummary) -> RenderableType:
         "Groups": [f"{name} {size:,}" for name, size in groups],
         "Tags": summary.tags,
     }
-    return Group(
-        plain(", ".join(count(*size) for size in sizes), "bold"),
-        *map(plain, _formats(summary.origin)),
-        "",
-        _systems(summary.systems),
-        "",
-        *(plain(f"{label}: {_listed(names)}") for label, names in lists.items() if names),
-        *(plain(f"Skipped {one.name}: {one.reason}", "dim") for one in skipped),
-        *(plain(f"Warning: {warning}", "yellow") for warning in summary.warnings),
+    yield Heading(", ".join(count(*size) for size in sizes))
+    yield "\n".join(_formats(summary.origin))
+    yield _systems(summary.systems)
+    yield "\n".join(
+        [f"{label}: {listing(names, _SHOWN)}" for label, names in lists.items() if names]
+        + [f"Skipped {one.name}: {one.reason}" for one in skipped]
     )
+    yield from Caution.about("Warning", summary.warnings)
 
 
-def render_diff(diff: VersionDiff) -> RenderableType:
+def diff_blocks(diff: VersionDiff) -> Iterator[Block]:
     if diff.identical:
-        return plain("The two versions have the same content.", "bold")
+        yield "The two versions have the same content."
+        return
     lists = {
         "Systems added": diff.systems_added,
         "Systems removed": diff.systems_removed,
@@ -44,17 +41,13 @@ def render_diff(diff: VersionDiff) -> RenderableType:
         "Tasks removed": diff.tasks_removed,
         "Tasks in another group": diff.tasks_regrouped,
     }
-    header = ["Changed", "Was", "Now", "Better on", "Worse on", "Newly has", "Now lacks"]
-    changes = table(header, map(_change, diff.systems_changed))
-    return Group(
-        *(
-            plain(f"{label} ({len(names):,}): {_listed(names)}")
-            for label, names in lists.items()
-            if names
-        ),
-        *([changes] if diff.systems_changed else []),
-        plain(f"{count(diff.systems_unchanged, 'system')} unchanged."),
-    )
+    for label, names in lists.items():
+        if names:
+            yield f"{label} ({len(names):,}): {listing(names, _SHOWN)}"
+    if diff.systems_changed:
+        headers = ["Changed", "Was", "Now", "Better on", "Worse on", "Newly has", "Now lacks"]
+        yield Grid(headers, [_change(one) for one in diff.systems_changed])
+    yield f"{count(diff.systems_unchanged, 'system')} unchanged."
 
 
 def _change(one: SystemChange) -> list[str]:
@@ -62,7 +55,7 @@ def _change(one: SystemChange) -> list[str]:
     return [one.name, percent(one.old_score), percent(one.new_score), *(f"{n:,}" for n in tasks)]
 
 
-def _systems(systems: Sequence[SystemSummary]) -> RenderableType:
+def _systems(systems: Sequence[SystemSummary]) -> Grid:
     """Best first. A column that would say nothing is left out."""
     columns: dict[str, Callable[[SystemSummary], str]] = {
         "System": lambda one: one.name,
@@ -77,7 +70,7 @@ def _systems(systems: Sequence[SystemSummary]) -> RenderableType:
     ranked = sorted(systems, key=lambda one: -1 if one.score is None else one.score, reverse=True)
     cells = {name: [show(one) for one in ranked] for name, show in columns.items()}
     cells = {name: column for name, column in cells.items() if any(column)}
-    return table(list(cells), zip(*cells.values(), strict=True))
+    return Grid(list(cells), list(zip(*cells.values(), strict=True)))
 
 
 def _bounds(system: SystemSummary) -> str:
@@ -88,10 +81,6 @@ def _bounds(system: SystemSummary) -> str:
 def _formats(origin: Origin) -> Iterator[str]:
     for read in origin.formats:
         score = f", scored by {read.metric}" if read.metric not in (None, "score") else ""
-        others = f" (other metrics: {_listed(read.other_metrics)})" if read.other_metrics else ""
+        others = listing(read.other_metrics, _SHOWN)
+        others = others and f" (other metrics: {others})"
         yield f"Read {count(read.files, 'file')} as {read.format}{score}{others}"
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
-    return ", ".join(names[:_SHOWN]) + more

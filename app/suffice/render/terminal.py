@@ -1,44 +1,69 @@
-"""Building blocks for terminal output, in which users' text is never markup or an escape code."""
+"""A document on a terminal, where users' text is never markup or an escape code."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 
 from rich import box
+from rich.cells import cell_len
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+from suffice.render.document import Block, Bullets, Caution, Grid, Heading, Outcome
+from suffice.words import printable
+
+# Fitting cells to the screen takes milliseconds a row, so a longer table is only aligned.
+_MOST_FITTED_ROWS = 500
+_COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow"}
+_COLOURS |= {"better": "green", "not better": "red", "unresolved": "yellow"}
 
 
-def printable(text: str) -> str:
-    """Spell out the characters that a terminal would obey."""
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+def show(blocks: Iterable[Block]) -> None:
+    Console(markup=False, highlight=False, emoji=False).print(Group(*_parts(blocks)))
 
 
-def plain(text: str, style: str = "") -> Text:
-    return Text(printable(text), style)
+def _parts(blocks: Iterable[Block]) -> Iterator[RenderableType]:
+    needs_gap = False
+    for block in blocks:
+        if needs_gap:
+            yield ""
+        needs_gap = not (isinstance(block, Heading) and block.level > 1)
+        match block:
+            case Heading(text, _, outcome):
+                yield Text(printable(text), f"bold {_COLOURS.get(outcome, '')}")
+            case Grid(_, rows):
+                yield _aligned(block) if len(rows) > _MOST_FITTED_ROWS else _fitted(block)
+            case Bullets(items):
+                yield from (_text(f"• {item}") for item in items)
+            case str(text):
+                yield _text(text)
 
 
-def table(
-    headers: Sequence[str],
-    rows: Iterable[Sequence[str | Text]],
-    *,
-    title: str | None = None,
-    text_columns: int = 1,
-) -> Table:
-    """A table whose first `text_columns` are left-aligned, and the rest right-aligned figures."""
-    grid = Table(
-        title=plain(title, "bold") if title else None,
-        title_justify="left",
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        pad_edge=False,
-        header_style="dim",
-    )
-    for i, header in enumerate(headers):
-        grid.add_column(
-            plain(header), justify="left" if i < text_columns else "right", overflow="fold"
+def _text(text: str) -> Text:
+    if isinstance(text, Outcome):
+        return Text(text, _COLOURS[text])
+    return Text(printable(text), "yellow" if isinstance(text, Caution) else "")
+
+
+def _fitted(grid: Grid) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
+    for i, header in enumerate(grid.headers):
+        table.add_column(
+            _text(header),
+            justify="left" if i < grid.text_columns else "right",
+            overflow="fold",
+            # An id is there to be copied, so it stays on one line.
+            no_wrap=header == "Id",
         )
-    for row in rows:
-        grid.add_row(*(plain(cell) if isinstance(cell, str) else cell for cell in row))
-    return grid
+    for row in grid.rows:
+        table.add_row(*map(_text, row))
+    return table
+
+
+def _aligned(grid: Grid) -> Text:
+    columns = []
+    for i, column in enumerate(zip(grid.headers, *grid.rows, strict=True)):
+        cells = [printable(cell) for cell in column]
+        width = max(map(cell_len, cells))
+        justify = str.ljust if i < grid.text_columns else str.rjust
+        columns.append([justify(cell, width + len(cell) - cell_len(cell)) for cell in cells])
+    return Text("\n".join("   ".join(row) for row in zip(*columns, strict=True)))

@@ -14,7 +14,7 @@ from suffice.dashboard.routing import page_router
 from suffice.jobs.tasks.reports import submit_report
 from suffice.models.config import ReportConfig
 from suffice.models.plans import PlanConfig
-from suffice.render.html.report import as_csv, curve_rows, pairs_csv, report_page
+from suffice.render.html.report import pairs_csv, rates_csv, report_page
 from suffice.render.html.report_view import Controls, ReportView
 from suffice.store import reports
 from suffice.store.records import cancel, fetch, remove
@@ -83,7 +83,7 @@ def download_report(id: str, report: Finished, db: Db) -> Response:
 def download_rates(controls: Chosen, report: Finished) -> Response:
     view = ReportView(report, controls)
     answers = report.sufficiency(targets=view.targets, pairs=view.pairs).answers
-    return download([as_csv(curve_rows(answers))], "rates.csv", "text/csv")
+    return download([rates_csv(answers)], "rates.csv", "text/csv")
 
 
 @router.get("/reports/{id}/pairs.csv")

@@ -8,8 +8,9 @@ from suffice.models.gate import Gate
 from suffice.models.standings import Standings
 from suffice.render.comparing.comparison import audit_blocks, comparison_blocks
 from suffice.render.comparing.standings import standings_blocks
-from suffice.render.document import Block, to_markdown
-from suffice.render.terminal import printable
+from suffice.render.document import Block
+from suffice.render.markdown import to_markdown
+from suffice.words import printable
 
 # CI shows a skipped test as green, so an inconclusive condition is an error instead.
 _ELEMENTS = {"fail": "failure", "inconclusive": "error", "pass": "system-out"}

@@ -1,19 +1,18 @@
 """The report as one page that needs no server, and as CSV."""
 
 import base64
-import csv
-import io
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any
+from operator import attrgetter
 
 from jinja2 import Template
 
+from suffice.analysis.board import SPEND_MEASURES
 from suffice.analysis.report import Report
-from suffice.models.report import Answer
-from suffice.render.export import formula_safe
+from suffice.models.report import Answer, CurvePoint, Pair
 from suffice.render.html.environment import Bundle, content_policy, create_environment
 from suffice.render.html.report_view import Controls, ReportView
+from suffice.render.spreadsheet import as_csv
 
 # The file holds a view for each threshold and scope, so only the first few of each are offered.
 FILE_THRESHOLDS, FILE_SCOPES = 5, 3
@@ -39,34 +38,26 @@ def report_page(report: Report, name: str = "results") -> str:
         script=script.text,
         content_policy=content_policy(style.csp_source, script.csp_source),
         json_url=_data_url("application/json", report.result.model_dump_json()),
-        csv_url=_data_url("text/csv", as_csv(curve_rows(report.result.answers))),
+        csv_url=_data_url("text/csv", rates_csv(report.result.answers)),
     )
 
 
-def curve_rows(answers: Iterable[Answer]) -> Iterator[dict[str, Any]]:
-    for answer in answers:
-        question = answer.model_dump(include={"policy", "threshold_pp", "pairs"})
-        for point in answer.curve:
-            yield question | point.model_dump(exclude={"cost", "latency_ms"})
+def rates_csv(answers: Iterable[Answer]) -> str:
+    question = ["policy", "threshold_pp", "pairs"]
+    rates = [name for name in CurvePoint.model_fields if name not in SPEND_MEASURES]
+    rows = (
+        attrgetter(*question)(answer) + attrgetter(*rates)(point)
+        for answer in answers
+        for point in answer.curve
+    )
+    return as_csv([question + rates, *rows])
 
 
 def pairs_csv(view: ReportView) -> Iterator[str]:
     """One tested system at a time, since 500 systems have a quarter of a million pairs."""
-    needs_header = True
+    yield as_csv([Pair.model_fields])
     for system in view.result.systems:
-        if pairs := view.verdicts(system.name):
-            yield as_csv(map(vars, pairs), header=needs_header)
-            needs_header = False
-
-
-def as_csv(rows: Iterable[Mapping[str, Any]], *, header: bool = True) -> str:
-    file = io.StringIO()
-    writer = csv.writer(file)
-    for i, row in enumerate(rows):
-        if header and i == 0:
-            writer.writerow(row)
-        writer.writerow(formula_safe(c) if isinstance(c, str) else c for c in row.values())
-    return file.getvalue()
+        yield as_csv(vars(pair).values() for pair in view.verdicts(system.name))
 
 
 @cache
