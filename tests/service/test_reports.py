@@ -9,6 +9,7 @@ import suffice
 from suffice.analysis.report import ReportReplay
 from suffice.jobs import queue
 from suffice.jobs.tasks import reports as tasks
+from suffice.store import reports
 from suffice.store.records import fetch
 from suffice.store.reports import record_shard
 from suffice.store.tables.reports import ReportRow
@@ -38,7 +39,11 @@ def test_a_report_goes_from_queued_to_the_librarys_result(api, run_jobs, databas
     assert count_rows(database, "report_shards", "procrastinate_jobs") == [0, 0]
 
 
-def test_every_question_is_answered_as_the_library_answers_it(api, run_jobs):
+@pytest.mark.parametrize("small_counts", [0, reports.SMALL_COUNTS])
+def test_every_question_is_answered_as_the_library_answers_it(
+    api, run_jobs, monkeypatch, small_counts
+):
+    monkeypatch.setattr(reports, "SMALL_COUNTS", small_counts)
     url = post_report(api, EXAMPLE.read_bytes()).headers["location"]
     run_jobs()
     local = suffice.report(EXAMPLE, **QUICK)

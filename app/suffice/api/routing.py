@@ -1,11 +1,13 @@
 """How a route is declared, and what happens around each one."""
 
 from collections.abc import Callable, Coroutine
+from functools import wraps
 from inspect import iscoroutinefunction
 from typing import Any, TypeVar, get_args
 
 from fastapi import APIRouter, Depends, Request, Response, params
 from fastapi.routing import APIRoute
+from starlette.concurrency import run_in_threadpool
 from starlette.routing import Match
 from starlette.types import Scope
 
@@ -13,7 +15,6 @@ from suffice.api import problems
 from suffice.api.checks import Accepted, complete, limited, refuse_stray_input
 from suffice.api.guard import READS
 from suffice.api.ledger import Ledger
-from suffice.api.threads import in_thread
 from suffice.errors import AccessError
 from suffice.models.access import Caller, Role
 from suffice.models.stored import ACTIVE
@@ -25,7 +26,6 @@ Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 MAX_JSON_BYTES = 32 * 2**20
 MAX_UPLOAD_FILES = 50_000
-HEAD_START_SECONDS = 0.02
 
 _replies: Cache[bytes] = Cache(64 * 2**20, entries=10_000)
 
@@ -72,8 +72,7 @@ class Route(APIRoute):
         options["openapi_extra"] = {"x-roles": self.roles, **(options.get("openapi_extra") or {})}
         self._follows: type[JobRecord] | None = vars(endpoint).get("follows")
         if not iscoroutinefunction(endpoint):
-            # FastAPI would hand over to a thread twice: to call it, and to check its reply.
-            endpoint = in_thread(endpoint, HEAD_START_SECONDS if self._follows else 0)
+            endpoint = _in_thread(endpoint)
         super().__init__(path, endpoint, **options)
 
     def matches(self, scope: Scope) -> tuple[Match, Scope]:
@@ -113,6 +112,16 @@ class Route(APIRoute):
         if role not in self.roles:
             needed = " or ".join(self.roles)
             raise AccessError(f"This key's role is {role}. Use one with the role {needed}.")
+
+
+def _in_thread(endpoint: Callable[..., Any]) -> Callable[..., Any]:
+    """FastAPI would hand over to a thread twice: to call it, and to check its reply."""
+
+    @wraps(endpoint)
+    async def run(**arguments: Any) -> Any:
+        return await run_in_threadpool(endpoint, **arguments)
+
+    return run
 
 
 async def _kept_reply(request: Request, table: type[JobRecord], respond: Handler) -> Response:

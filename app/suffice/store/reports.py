@@ -1,7 +1,7 @@
 """Stored reports: their shards while they run, and their counts afterwards."""
 
 from collections.abc import Iterator
-from functools import partial
+from typing import Any
 
 from sqlalchemy import delete, func, insert, literal, select, update
 from sqlalchemy.dialects.postgresql import insert as upsert
@@ -20,10 +20,11 @@ from suffice.store.tables.reports import BlobRow, ReportRow, ShardRow
 _REPLAY_SHARE = 0.95
 # Sizes are in counts of pairs, each about six bytes.
 opened: Cache[Report] = Cache(100_000_000)
+SMALL_COUNTS = 5_000_000
 
 
 def open_report(database: Database, id: str) -> Report:
-    """A finished report, ready for questions. It reads its counts as they are needed."""
+    """A finished report, ready for questions. A large one reads its counts as they are needed."""
     with database.transaction() as db:
         row = fetch(db, ReportRow, id)
         if row.status != "succeeded":
@@ -33,13 +34,20 @@ def open_report(database: Database, id: str) -> Report:
         if report := opened.peek(id):
             return report
         result = ReportResult.model_validate(row.result)
-    config = result.config
-    points = len(result.policies) * len(config.thresholds_pp) * len(config.budgets_pct)
-    query = "SELECT data FROM report_blobs WHERE report_id = %s AND name = %s"
-    load = partial(_read_bytes, database, query, id)
-    return opened.get(
-        id, lambda: Report.from_blobs(result, load), points * len(result.systems) ** 2
-    )
+
+    def load() -> Report:
+        if is_small(result):
+            query = "SELECT name, data FROM report_blobs WHERE report_id = %s"
+            return Report.from_blobs(result, dict(_read(database, query, id)).__getitem__)
+        query = "SELECT data FROM report_blobs WHERE report_id = %s AND name = %s"
+        return Report.from_blobs(result, lambda name: _read(database, query, id, name)[0][0])
+
+    return opened.get(id, load, _counts(result))
+
+
+def is_small(result: ReportResult) -> bool:
+    """Whether it is opened whole, so that no question about it waits for the database."""
+    return _counts(result) <= SMALL_COUNTS
 
 
 def reuse_result(db: Session, row: ReportRow) -> bool:
@@ -76,7 +84,7 @@ def shard_data(database: Database, id: str, count: int) -> Iterator[bytes]:
     """One at a time, since together they may not fit in memory."""
     query = "SELECT data FROM report_shards WHERE report_id = %s AND index = %s"
     for index in range(count):
-        yield _read_bytes(database, query, id, index)
+        yield _read(database, query, id, index)[0][0]
 
 
 def save_result(db: Session, row: ReportRow, report: Report) -> None:
@@ -91,10 +99,16 @@ def save_result(db: Session, row: ReportRow, report: Report) -> None:
     db.execute(delete(ShardRow).filter_by(report_id=row.id))
 
 
-def _read_bytes(database: Database, query: str, *keys: str | int) -> bytes:
-    """In binary: as text, the bytes would travel as hex at twice the size."""
+def _counts(result: ReportResult) -> int:
+    config = result.config
+    points = len(result.policies) * len(config.thresholds_pp) * len(config.budgets_pct)
+    return points * len(result.systems) ** 2
+
+
+def _read(database: Database, query: str, *keys: str | int) -> list[Any]:
+    """In binary: as text, bytes would travel as hex at twice the size."""
     with database.transaction() as db:
-        found = driver_connection(db).execute(query.encode(), keys, binary=True).fetchone()
-    if found is None:
+        rows = driver_connection(db).execute(query.encode(), keys, binary=True).fetchall()
+    if not rows:
         raise NotFoundError("This report has just been deleted.")
-    return bytes(found[0])
+    return rows

@@ -1,6 +1,7 @@
 """Questions about a finished report. Each is answered from its stored counts, with no replay."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request
@@ -8,20 +9,31 @@ from starlette.concurrency import run_in_threadpool
 
 from suffice.analysis.report import Report
 from suffice.api.deps import Paging
-from suffice.api.routing import Endpoint, allow, api_router, follows
+from suffice.api.routing import allow, api_router, follows
 from suffice.models.base import Page
 from suffice.models.config import BudgetPct, Rate, Scope, ThresholdPp
 from suffice.models.report import Coverage, Holdout, Pair, PairGrid, Sensitivity, Sufficiency
 from suffice.models.stored import Statement
-from suffice.store.reports import open_report, opened
+from suffice.store.reports import is_small, open_report, opened
 from suffice.store.tables.reports import ReportRow
 
 router = api_router("reports")
 
 
-def question(path: str) -> Callable[[Endpoint], Endpoint]:
-    route = router.get(f"/reports/{{id}}/{path}")
-    return lambda endpoint: route(allow("viewer")(follows(ReportRow)(endpoint)))
+def question(path: str) -> Callable[[Callable[..., Any]], Any]:
+    """Add a route that takes a `report`."""
+
+    def add(endpoint: Callable[..., Any]) -> Any:
+        @wraps(endpoint)
+        async def answer(report: Report, **arguments: Any) -> Any:
+            if is_small(report.result):
+                # This takes a millisecond or two, and threads would spend as long on the GIL.
+                return endpoint(report, **arguments)
+            return await run_in_threadpool(endpoint, report, **arguments)
+
+        return router.get(f"/reports/{{id}}/{path}")(allow("viewer")(follows(ReportRow)(answer)))
+
+    return add
 
 
 async def _finished(id: str, request: Request) -> Report:
