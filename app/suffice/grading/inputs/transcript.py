@@ -1,6 +1,7 @@
 """A chat transcript as steps. It reads OpenAI's messages, and the dialects of the harnesses."""
 
 import re
+import struct
 from typing import Any, Literal
 
 from msgspec import Raw, Struct, field
@@ -18,7 +19,7 @@ from suffice.grading.trace import (
 )
 
 _CallId = str | int | None
-_QUOTE = ord('"')
+_first_byte = struct.Struct("c").unpack_from
 _OTHER_CALL = re.compile(r"(?i)(tool|function)[-_]?(call|use|invocation)|\w+_call").fullmatch
 
 
@@ -87,7 +88,7 @@ class Transcript:
             if role == "assistant":
                 first = len(steps)
                 if message.content != NULL or message.refusal:
-                    self._say(parse(message.content) or message.refusal)
+                    self._say(message.refusal or parse(message.content))
                 for call in message.tool_calls or _other_calls(message):
                     function = call.function
                     if (
@@ -98,13 +99,14 @@ class Transcript:
                         function = _function_of(call)
                     step = Step(Action("tool_call", function.name, function.arguments))
                     steps.append(step)
-                    unanswered[id(step) if call.id in unanswered else call.id] = step
+                    if unanswered.setdefault(call.id, step) is not step:  # A repeated id.
+                        unanswered[id(step)] = step
                 if message.usage or message.cost is not None:
                     self._spend(message, steps[first] if len(steps) > first else Measured())
             elif (role == "tool" or role == "function") and unanswered:
                 named = unanswered.pop(message.tool_call_id or message.id, None)
                 step = named or unanswered.pop(next(iter(unanswered)))  # Or else, the oldest.
-                if memoryview(result := message.content)[0] != _QUOTE:  # Text stays unparsed.
+                if _first_byte(result := message.content) != (b'"',):  # Text stays unparsed.
                     result = _raw(text_of(parse(result)))
                 step.raw_observation = result
                 if message.error:
