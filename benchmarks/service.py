@@ -163,7 +163,7 @@ async def _clients(
 ) -> tuple[list[float], Counter[int]]:
     """Raw sockets, since an HTTP library here would cost more CPU than the server does."""
     times, statuses, end = [], Counter(), time.monotonic() + LOAD_SECONDS
-    rng, server = random.Random(0), httpx.URL(address)
+    rng, server = random.Random(), httpx.URL(address)
 
     def pick() -> str:
         # No question repeats, so none is answered from memory.

@@ -61,6 +61,11 @@ def follows(table: type[JobRecord]) -> Callable[[Endpoint], Endpoint]:
     return mark
 
 
+def followed(request: Request) -> Any:
+    """The state of the job that this request's route `follows`, if that has just been read."""
+    return getattr(request.state, "job", None)
+
+
 class Route(APIRoute):
     """Checks the role before reading the body, and keeps all of a request in one transaction."""
 
@@ -126,13 +131,13 @@ def _in_thread(endpoint: Callable[..., Any]) -> Callable[..., Any]:
 
 async def _kept_reply(request: Request, table: type[JobRecord], respond: Handler) -> Response:
     """The reply from memory, if the record is just as far as it was when that was made."""
-    progress = await request.app.state.watcher.progress(table, request.path_params["id"])
-    request.state.progress = progress
-    if progress is None or (progress.status in ACTIVE and "wait" in request.query_params):
+    job = await request.app.state.watcher.state(table, request.path_params["id"])
+    if job is None or (job.status in ACTIVE and "wait" in request.query_params):
         return await respond(request)
     url = str(request.url)
-    if body := _replies.peek((url, progress)):
+    request.state.job, key = job, (url, job.status, job.progress)
+    if body := _replies.peek(key):
         return Response(body, media_type="application/json")
     response = await respond(request)
-    _replies.get((url, progress), lambda: bytes(response.body), len(url) + len(response.body))
+    _replies.get(key, lambda: bytes(response.body), len(url) + len(response.body))
     return response

@@ -13,7 +13,7 @@ from fastapi import Depends, Query, Request
 from suffice.api.lookup import Lookup
 from suffice.models.stored import ACTIVE
 from suffice.store.database import Database
-from suffice.store.records import ENDED_CHANNEL, Progress, progress_of
+from suffice.store.records import ENDED_CHANNEL, job_states
 from suffice.store.tables.base import JobRecord
 
 MAX_WAIT_SECONDS = 3600
@@ -26,11 +26,12 @@ class Watcher:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._lookup = cache(lambda table: Lookup(partial(progress_of, database, table)))
+        self._lookup = cache(lambda table: Lookup(partial(job_states, database, table)))
         self._events: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
         self.closing = False
 
-    async def progress(self, table: type[JobRecord], id: str) -> Progress | None:
+    async def state(self, table: type[JobRecord], id: str) -> Any:
+        """The record's columns but for its result, or None."""
         return await self._lookup(table).get(id)
 
     async def listen(self) -> None:
@@ -48,8 +49,8 @@ class Watcher:
         deadline = time.monotonic() + seconds
         while not self.closing and (left := deadline - time.monotonic()) > 0:
             ended = self._events.setdefault(id, asyncio.Event())
-            progress = await self.progress(table, id)
-            if progress is None or progress.status not in ACTIVE:
+            state = await self.state(table, id)
+            if state is None or state.status not in ACTIVE:
                 return
             with suppress(TimeoutError):
                 await asyncio.wait_for(ended.wait(), min(left, RECHECK_SECONDS))

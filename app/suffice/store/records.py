@@ -1,10 +1,10 @@
 """Reading, adding, ending and removing records of any table."""
 
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
-from sqlalchemy import Select, any_, bindparam, func, select, update
+from sqlalchemy import Executable, Select, any_, bindparam, func, select, update
 from sqlalchemy.orm import Session, undefer_group
 
 from suffice.errors import ConflictError, NotFoundError
@@ -69,20 +69,17 @@ def remove(db: Session, table: type[Record], id: str) -> None:
     db.delete(row)
 
 
-class Progress(NamedTuple):
-    status: Status
-    share_done: float
-
-
-def progress_of(database: Database, table: type[JobRecord], ids: list[str]) -> dict[str, Progress]:
-    """Each record's status and progress, as cheaply as they can be had."""
-    rows = database.glance(_progress_query(table), ids=[id for id in ids if id.isprintable()])
-    return {id: Progress(status, share_done) for id, status, share_done in rows}
+def job_states(database: Database, table: type[JobRecord], ids: list[str]) -> dict[str, Any]:
+    """Each record's columns but for its result, as cheaply as they can be had."""
+    rows = database.glance(_states_query(table), ids=[id for id in ids if id.isprintable()])
+    return {row.id: row for row in rows}
 
 
 @cache
-def _progress_query(table: type[JobRecord]) -> Select[str, Status, float]:
-    return select(table.id, table.status, table.progress).where(table.id == any_(bindparam("ids")))
+def _states_query(table: type[JobRecord]) -> Executable:
+    columns = table.__table__.columns
+    state = (column for column in columns if column.name != "result")
+    return select(*state).where(columns.id == any_(bindparam("ids")))
 
 
 def end_job(db: Session, row: JobRecord, status: Status, error: str | None = None) -> None:

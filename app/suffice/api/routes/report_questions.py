@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 
 from suffice.analysis.report import Report
 from suffice.api.deps import Paging
-from suffice.api.routing import allow, api_router, follows
+from suffice.api.routing import allow, api_router, followed, follows
 from suffice.models.base import Page
 from suffice.models.config import BudgetPct, Rate, Scope, ThresholdPp
 from suffice.models.report import Coverage, Holdout, Pair, PairGrid, Sensitivity, Sufficiency
@@ -37,8 +37,8 @@ def question(path: str) -> Callable[[Callable[..., Any]], Any]:
 
 
 async def _finished(id: str, request: Request) -> Report:
-    # Only its progress, just read, shows that no other server has deleted what is in memory here.
-    if getattr(request.state, "progress", None) and (report := opened.peek(id)):
+    # Only its state, just read, shows that no other server has deleted what is in memory here.
+    if followed(request) and (report := opened.peek(id)):
         return report
     return await run_in_threadpool(open_report, request.app.state.database, id)
 

@@ -2,11 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import Form, Response
+from fastapi import Form, Request, Response
+from starlette.concurrency import run_in_threadpool
 
 from suffice.api.collection import Collection
 from suffice.api.deps import CurrentSettings, Db
-from suffice.api.routing import allow, api_router, follows
+from suffice.api.routing import allow, api_router, followed, follows
 from suffice.api.uploads import Results, TextOrFile, parse_field
 from suffice.api.waiting import waits_for
 from suffice.jobs.tasks.reports import submit_report
@@ -54,5 +55,7 @@ def create_dataset_report(
 @router.get("/reports/{id}", dependencies=[waits_for(ReportRow)])
 @allow("viewer")
 @follows(ReportRow)
-def get_report(id: str, db: Db) -> StoredReport:
-    return read(db, StoredReport, ReportRow, id)
+async def get_report(id: str, request: Request, db: Db) -> StoredReport:
+    if (state := followed(request)) and state.status != "succeeded":
+        return StoredReport.model_validate(state, from_attributes=True)
+    return await run_in_threadpool(read, db, StoredReport, ReportRow, id)
