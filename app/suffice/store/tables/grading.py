@@ -17,7 +17,7 @@ class CaseSetRow(Record):
     """Null for cases that came with a job, and go with the last job that uses them."""
     parent_id: Mapped[str | None] = refers_to("case_sets", "SET NULL")
     summary: Mapped[Json]
-    content: Mapped[bytes] = mapped_column(deferred_group=SHOWN)
+    content: Mapped[bytes] = mapped_column(deferred=True)
     """JSON Lines."""
 
 

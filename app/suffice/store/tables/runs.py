@@ -19,7 +19,7 @@ class RunRow(Record):
     updated_at: Mapped[datetime] = mapped_column(default=now)
     progress: Mapped[Json]
     design_bytes: Mapped[int]
-    design: Mapped[bytes] = mapped_column(deferred_group=SHOWN)
+    design: Mapped[bytes] = mapped_column(deferred=True)
 
 
 class RunTaskRow(Base):
