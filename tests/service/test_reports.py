@@ -7,6 +7,7 @@ import pytest
 
 import suffice
 from suffice.analysis.report import ReportReplay
+from suffice.api.routes import reports as routes
 from suffice.jobs import queue
 from suffice.jobs.tasks import reports as tasks
 from suffice.store import reports
@@ -173,6 +174,17 @@ def test_wait_holds_the_reply_until_the_end(api, run_jobs):
         waiting = pool.submit(api.get, url, params={"wait": 200})
         run_jobs()
         assert waiting.result().json()["status"] == "succeeded"
+
+
+def test_clients_that_ask_together_share_one_reading_of_the_result(api, run_jobs, monkeypatch):
+    url = post_report(api).headers["location"]
+    run_jobs()
+    readings, read = [], routes.read
+    monkeypatch.setattr(routes, "read", lambda *given: readings.append(1) or read(*given))
+    with ThreadPoolExecutor(8) as pool:
+        replies = list(pool.map(api.get, [url] * 8))
+    assert {reply.json()["status"] for reply in replies} == {"succeeded"}
+    assert len(readings) == 1
 
 
 def test_a_full_queue_refuses_more_and_stores_nothing(make_api, run_jobs, database):

@@ -62,7 +62,10 @@ def create_api(settings: Settings, database: Database) -> FastAPI:
 
 def add_routes(app: FastAPI, package: ModuleType) -> None:
     """`include_router` would build each route a second time, during its first request."""
-    app.routes.extend(route for module in modules_of(package) for route in module.router.routes)
+    routers = [module.router for module in modules_of(package)]
+    # Routes are tried in turn, and most requests poll a report or ask about one.
+    routers.sort(key=lambda router: "reports" not in router.tags)
+    app.routes.extend(route for router in routers for route in router.routes)
 
 
 @asynccontextmanager

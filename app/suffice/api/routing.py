@@ -1,9 +1,11 @@
 """How a route is declared, and what happens around each one."""
 
-from collections.abc import Callable, Coroutine
+from asyncio import Lock
+from collections.abc import Callable, Coroutine, Hashable
 from functools import wraps
 from inspect import iscoroutinefunction
 from typing import Any, TypeVar, get_args
+from weakref import WeakValueDictionary
 
 from fastapi import APIRouter, Depends, Request, Response, params
 from fastapi.routing import APIRoute
@@ -28,6 +30,7 @@ MAX_JSON_BYTES = 32 * 2**20
 MAX_UPLOAD_FILES = 50_000
 
 _replies: Cache[bytes] = Cache(64 * 2**20, entries=10_000)
+_making: WeakValueDictionary[Hashable, Lock] = WeakValueDictionary()
 
 
 def api_router(tag: str, prefix: str = "/v1") -> APIRouter:
@@ -136,8 +139,10 @@ async def _kept_reply(request: Request, table: type[JobRecord], respond: Handler
         return await respond(request)
     url = str(request.url)
     request.state.job, key = job, (url, job.status, job.progress)
-    if body := _replies.peek(key):
-        return Response(body, media_type="application/json")
-    response = await respond(request)
-    _replies.get(key, lambda: bytes(response.body), len(url) + len(response.body))
-    return response
+    # When a report ends, all who poll it ask for the same large reply, and one makes it.
+    async with _making.setdefault(key, Lock()):
+        if body := _replies.peek(key):
+            return Response(body, media_type="application/json")
+        response = await respond(request)
+        _replies.get(key, lambda: bytes(response.body), len(url) + len(response.body))
+        return response

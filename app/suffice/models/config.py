@@ -4,7 +4,7 @@ import datetime
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from suffice.limits import MAX_REPLAYS
 from suffice.models.base import Options
@@ -36,7 +36,34 @@ def _check_scope(scope: str) -> str:
     return scope
 
 
+def _split_scopes(written: object) -> object:
+    """Commas separate scopes, except after `against:`, where a system's name may hold one."""
+    texts = _as_list(written)
+    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+        return texts
+    scopes: list[str] = []
+    for text in texts:
+        scopes += [text] if text.startswith("against:") else map(str.strip, text.split(","))
+    return scopes
+
+
+def _distinct(values: list[object]) -> list[object]:
+    return list(dict.fromkeys(values))
+
+
 Scope = Annotated[str, AfterValidator(_check_scope)]
+Scopes = Annotated[
+    list[Scope],
+    Field(min_length=1, max_length=25),
+    BeforeValidator(_split_scopes),
+    AfterValidator(_distinct),
+]
+
+
+class ScopeOptions(Options):
+    """The scopes of a question about a finished report."""
+
+    pairs: Scopes
 
 
 class Policy(Options):
@@ -126,7 +153,7 @@ class ReportConfig(TableOptions):
     """How far ahead a system must be to count as better, in points."""
     budgets_pct: list[BudgetPct] = Field(list(range(5, 100, 5)), min_length=1, max_length=200)
     policies: list[str | Policy] = Field(["recommended", "paper"], min_length=1, max_length=100)
-    pairs: list[Scope] = Field(["all", "top:10"], min_length=1, max_length=25)
+    pairs: Scopes = Field(["all", "top:10"])
     """The scopes of pairs to answer for."""
     targets: Targets = Field(default_factory=Targets)
     coverage_slack: Slack = 0
@@ -143,18 +170,6 @@ class ReportConfig(TableOptions):
     def _one_or_many(cls, values: object) -> object:
         return _as_list(values)
 
-    @field_validator("pairs", mode="before")
-    @classmethod
-    def _split_scopes(cls, written: object) -> object:
-        """Commas separate scopes, except after `against:`, where a system's name may hold one."""
-        texts = _as_list(written)
-        if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
-            return texts
-        scopes: list[str] = []
-        for text in texts:
-            scopes += [text] if text.startswith("against:") else map(str.strip, text.split(","))
-        return scopes
-
     @field_validator("budgets_pct")
     @classmethod
     def _ascending(cls, budgets: list[float]) -> list[float]:
@@ -167,10 +182,7 @@ class ReportConfig(TableOptions):
             raise ValueError("give a whole number, not true or false")
         return value
 
-    @field_validator("thresholds_pp", "pairs")
-    @classmethod
-    def _distinct(cls, values: list[object]) -> list[object]:
-        return list(dict.fromkeys(values))
+    _each_threshold_once = field_validator("thresholds_pp")(_distinct)
 
     @field_validator("policies", mode="before")
     @classmethod

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import get_args
 
 import numpy as np
@@ -26,7 +27,7 @@ class Question:
 
     @cached_property
     def curves(self) -> rates.Curves:
-        return self.record.curves(self.policy, self.threshold, self.scope)
+        return self.record.remember(self._key, self._pool)
 
     @cached_property
     def sufficient(self) -> Flags:
@@ -46,16 +47,8 @@ class Question:
 
     @cached_property
     def curve(self) -> list[CurvePoint]:
-        curves, record = self.curves, self.record
-        names = (*RATE_NAMES, "unresolved_by_coverage", "worst_pair_error")
-        shares = np.vstack([curves.rates, curves.unresolved_by_coverage, curves.worst_pair_error])
-        return CurvePoint.from_columns(
-            budget_pct=record.config.budgets_pct,
-            tasks=record.revealed.tolist(),
-            sufficient=self.sufficient.tolist(),
-            **dict(zip(names, _rounded_or_none(shares), strict=True)),
-            **record.facts.spend[self.policy],
-        )
+        either = self.record.remember((self._key, "points"), self._points)
+        return [both[flag] for both, flag in zip(either, self.sufficient.tolist(), strict=True)]
 
     def answer(self, scope_name: str, standard_errors: Floats | None = None) -> Answer:
         record, curves, curve, minimum = self.record, self.curves, self.curve, self.minimum
@@ -79,6 +72,30 @@ class Question:
         )
         answer.summary = answer_sentence(answer, record.total_tasks, len(record.facts.systems))
         return answer
+
+    @cached_property
+    def _key(self) -> tuple[int, int, bytes]:
+        return self.policy, self.threshold, np.packbits(self.scope).tobytes()
+
+    def _pool(self) -> rates.Curves:
+        record, policy, threshold = self.record, self.policy, self.threshold
+        outcomes, gated = record.outcomes(policy, threshold), record.facts.policies[policy].gated
+        truth, replays = record.truth(threshold), record.config.replays
+        return rates.pool_pairs(outcomes, truth, self.scope, replays, gated)
+
+    def _points(self) -> list[tuple[CurvePoint, CurvePoint]]:
+        """Each budget as insufficient and as sufficient, which is all that targets change."""
+        curves, record = self.curves, self.record
+        names = (*RATE_NAMES, "unresolved_by_coverage", "worst_pair_error")
+        shares = np.vstack([curves.rates, curves.unresolved_by_coverage, curves.worst_pair_error])
+        points = CurvePoint.from_columns(
+            budget_pct=record.config.budgets_pct,
+            tasks=record.revealed.tolist(),
+            sufficient=repeat(False),
+            **dict(zip(names, _rounded_or_none(shares), strict=True)),
+            **record.facts.spend[self.policy],
+        )
+        return [(point, point.model_copy(update={"sufficient": True})) for point in points]
 
     @cached_property
     def _limits(self) -> Floats:

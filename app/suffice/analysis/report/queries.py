@@ -15,7 +15,7 @@ from suffice.analysis.report.record import Record
 from suffice.analysis.report.statement import stated_scopes, statement
 from suffice.core.leaderboard import Flags
 from suffice.errors import InputError
-from suffice.models.config import HoldoutOptions, ReportConfig, Targets
+from suffice.models.config import HoldoutOptions, ScopeOptions, Targets
 from suffice.models.report import (
     Answer,
     Coverage,
@@ -220,7 +220,7 @@ class Report:
     def _scopes(self, pairs: Sequence[str] | str | None) -> list[str]:
         if not pairs:
             return self.result.config.pairs
-        return ReportConfig.parse({"pairs": pairs}).pairs
+        return ScopeOptions.parse({"pairs": pairs}).pairs
 
     def _policy(self, name: str | None) -> int:
         return _choose("policy", name, [policy.name for policy in self.result.policies])

@@ -1,8 +1,9 @@
 """What a finished replay keeps, so that any scope or target is a query and not a new replay."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
 from itertools import product
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -10,12 +11,13 @@ from suffice.analysis.report.packing import Arrays, pack, unpack
 from suffice.analysis.report.roster import Roster, SystemFacts
 from suffice.core.coverage import tasks_for_budgets
 from suffice.core.leaderboard import Flags, Ints, is_better
-from suffice.core.replay.rates import Curves, pool_pairs
 from suffice.models.base import Model
 from suffice.models.config import Policy, ReportConfig
 from suffice.models.report import ExcludedSystem, Spend
 
-_CURVES_KEPT = 128
+Value = TypeVar("Value")
+
+_MOST_REMEMBERED = 256
 _FACTS = "facts"
 PAIRS = "pairs"
 """`differences`, `shared_tasks`, and `gaps_could_change` by threshold."""
@@ -60,7 +62,7 @@ class Record:
         self.config = facts.config
         self._arrays = dict(arrays)
         self._load = load
-        self._curves: dict[tuple[int, int, bytes], Curves] = {}
+        self._remembered: dict[Hashable, Any] = {}
 
     @classmethod
     def from_blobs(cls, load: Callable[[str], bytes]) -> "Record":
@@ -86,17 +88,13 @@ class Record:
             self.arrays(PAIRS)["gaps_could_change"][threshold] & self.roster.comparable
         )
 
-    def curves(self, policy: int, threshold: int, scope: Flags) -> Curves:
-        key = policy, threshold, np.packbits(scope).tobytes()
-        if (known := self._curves.get(key)) is None:
-            if len(self._curves) >= _CURVES_KEPT:
-                self._curves.clear()
-            gated, truth = self.facts.policies[policy].gated, self.truth(threshold)
-            known = pool_pairs(
-                self.outcomes(policy, threshold), truth, scope, self.config.replays, gated
-            )
-            self._curves[key] = known
-        return known
+    def remember(self, key: Hashable, work_out: Callable[[], Value]) -> Value:
+        """Questions come in runs that differ in one target, and share most of their work."""
+        if (known := self._remembered.get(key)) is None:
+            if len(self._remembered) >= _MOST_REMEMBERED:
+                self._remembered.clear()
+            known = self._remembered[key] = work_out()
+        return cast(Value, known)
 
     @cached_property
     def roster(self) -> Roster:
