@@ -82,7 +82,7 @@ def test_order_and_format_change_nothing(rows, random):
 
 
 @MANY
-@given(st.data(), st.integers(1, 5), st.sampled_from(",;\t"))
+@given(st.data(), st.integers(1, 5), st.sampled_from(",;\t|"))
 def test_any_grid(data, width, separator):
     row = st.lists(CELLS, min_size=width, max_size=width)
     header = data.draw(st.permutations(["system", "task", "score", "group", "date"]) | row)[:width]

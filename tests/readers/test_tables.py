@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import suffice
-from tests.readers.files import CLEAN, check, long_table, read, refusal, scores, workbook
+from tests.readers.files import CLEAN, check, long_table, read, refusal, scores, upload, workbook
 
 FRAME = pd.read_csv(io.StringIO(CLEAN))
 HEADER, BODY = CLEAN.split("\n", 1)
@@ -25,6 +25,8 @@ SAVED = {
     "old Mac line ends": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
     "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "bars with spaces": CLEAN.replace(",", " | "),
     "German Excel": "\ufeffsep=;\n" + re.sub(r"(\d{4})-(\d\d)-(\d\d)", r"\3.\2.\1", GERMAN),
     "title": "Results by model, 2025\nExported,today\n\n" + CLEAN,
     "blank rows": f"{HEADER}\n\n  \n,,,,,\n{BODY},,,,,\n\n",
@@ -51,6 +53,13 @@ SAVED = {
 @pytest.mark.parametrize("way", SAVED)
 def test_however_it_is_saved_it_is_the_same_table(way):
     assert read({"saved": SAVED[way]}).content_hash == read(CLEAN).content_hash
+
+
+def test_bars_in_ids_or_in_a_folders_readme_separate_nothing():
+    results = long_table("A,x|y|z|1,1", "A,x|y|z|2,0")
+    readme = "| Model | Task | Score |\n|---|---|---|\n| A | all | 0.5 |\n"
+    files, tasks = {"run/results.csv": results, "run/README.md": readme}, "x|y|z|1\nx|y|z|2\n"
+    assert scores(files, tasks=upload(tasks, "tasks.csv")) == {"A": 0.5}
 
 
 @pytest.mark.parametrize(

@@ -165,6 +165,12 @@ def test_day_and_month_are_told_apart_by_the_whole_column_or_refused():
     assert list(rows["date"].dt.month) == [3, 3]
 
 
+def test_ids_saved_as_floats_join_their_whole_numbers_unless_they_meet():
+    joined = check(long_table("A,1,1", "A,2,0", "B,1,0", "B,2,1", "C,1.0,1", "C,2.0,1"))
+    assert (joined.tasks, len(joined.warnings)) == (2, 1)
+    assert check(long_table("A,1,1", "A,1.0,0", "A,01,0")).tasks == 3
+
+
 def test_letter_case_joins_names_unless_they_meet():
     assert scores(long_table("GPT,t1,1", "GPT,t2,1", "gpt,t3,0")) == {"GPT": 2 / 3}
     assert scores(long_table("GPT,t1,1", "gpt,t1,0")) == {"GPT": 1, "gpt": 0}

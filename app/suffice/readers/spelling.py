@@ -14,7 +14,7 @@ _MEET_ON = {"group": None, "status": None, "system": "task", "task": "system"}
 
 
 def unify_spellings(rows: pd.DataFrame, warnings: list[str]) -> pd.DataFrame:
-    """Give names that differ only in letter case or width their commonest spelling."""
+    """Give names that differ only in letter case, width or a `.0` their commonest spelling."""
     for column in (name for name in _MEET_ON if name in rows):
         if not (sets := _look_alikes(rows, column)):
             continue
@@ -32,6 +32,8 @@ def _look_alikes(rows: pd.DataFrame, column: str) -> list[list[int]]:
     """Each set of the column's categories that are one name."""
     other = _MEET_ON[column]
     folded = pc.utf8_lower(pc.utf8_normalize(labels_of(rows[column]), form="NFKC"))
+    if column == "task":  # One blank makes pandas save a column of whole numbers as floats.
+        folded = pc.replace_substring_regex(folded, r"^(\d+)\.0$", r"\1")
     kind, _ = distinct(folded if other else pc.utf8_rtrim(folded, "."))
     alike = np.bincount(kind)[kind] > 1
     if other and alike.any():

@@ -47,7 +47,9 @@ class _Header(NamedTuple):
 
 def csv_sheet(file: File, role: RoleOf) -> Sheet:
     data = _bytes_of(file)
-    header = _header(data[:_TOP_BYTES].to_pybytes(), role)
+    # In a folder's other files, bars are a README's table.
+    is_table = file.chosen or file.path.suffix.lower() in (".csv", ".psv")
+    header = _header(data[:_TOP_BYTES].to_pybytes(), ",;\t|" if is_table else ",;\t", role)
     if header.is_spaced:  # The space would make a quote part of the value.
         spaced, tight = f'{header.separator} "'.encode(), f'{header.separator}"'.encode()
         data = pa.py_buffer(data.to_pybytes().replace(spaced, tight))
@@ -90,13 +92,15 @@ def _bytes_of(file: File) -> Buffer:
         return data[: stream.readinto(data)]  # type: ignore[attr-defined]
 
 
-def _header(top: bytes, role: RoleOf) -> _Header:
+def _header(top: bytes, separators: str, role: RoleOf) -> _Header:
     """The separator is the one that makes the likeliest header."""
     text = io.TextIOWrapper(io.BytesIO(top), "utf-8", "surrogateescape", newline="")
     lines = list(islice(text, HEADER_ROWS))
-    marks = [mark for mark in ",;\t" if mark in "".join(lines)] or [","]
+    marks = [mark for mark in separators if mark == "," or mark in "".join(lines)]
     found = {mark: find_header((row for row, _ in _rows(lines, mark)), role) for mark in marks}
-    separator = max(found, key=lambda mark: found[mark].likeness)
+    # Bars also stand inside ids, so only a header that we know makes them the separator.
+    likely = [mark for mark in marks if mark != "|" or found[mark].likeness[0]]
+    separator = max(likely, key=lambda mark: found[mark].likeness)
     (known, _), position = found[separator]
     names, used = next(islice(_rows(lines, separator), position, None), ([], 0))
     above = "".join(lines[:used])
