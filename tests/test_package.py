@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -25,6 +26,13 @@ def test_each_public_name_loads_and_is_documented(name):
 def test_the_version_is_the_changelogs_latest(cli):
     latest = re.search(r"^## (.*)", Path("CHANGELOG.md").read_text(), re.M)[1]
     assert cli("--version").out == f"suffice {latest}\n"
+
+
+def test_output_is_utf_8_whatever_the_locale(tmp_path):
+    (file := tmp_path / "results.csv").write_bytes("system,task,score\n千问,t,1\n".encode())
+    command = [sys.executable, "-m", "suffice", "check", file]
+    output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "千问" in output.decode()
 
 
 def test_help_loads_nothing_heavy():

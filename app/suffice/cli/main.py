@@ -4,7 +4,8 @@ import atexit
 import gc
 import sys
 from importlib import import_module
-from typing import Annotated
+from io import TextIOWrapper
+from typing import Annotated, cast
 
 import typer
 
@@ -70,6 +71,7 @@ def main(arguments: list[str] | None = None) -> None:
         # modules that are not garbage. Only a process that runs for days needs to collect often.
         gc.set_threshold(50_000 if arguments[:1] in (["serve"], ["worker"]) else 1_000_000)
         atexit.register(gc.freeze)
+        cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="backslashreplace")
     asked = tuple(name for name in arguments[:1] if name in COMMANDS)
     try:
         build_app(asked or COMMANDS)(arguments, prog_name="suffice")
