@@ -171,6 +171,12 @@ def test_ids_saved_as_floats_join_their_whole_numbers_unless_they_meet():
     assert check(long_table("A,1,1", "A,1.0,0", "A,01,0")).tasks == 3
 
 
+def test_a_run_version_is_known_in_any_spelling():
+    header = "system,task,score,Prompt Version,MODEL_VERSION,model_version,Notes"
+    tags = read(long_table("A,t,1,p1,x,m1,fine", header=header)).tags
+    assert tags == ["MODEL_VERSION", "Notes", "model_version", "prompt_version"]
+
+
 def test_letter_case_joins_names_unless_they_meet():
     assert scores(long_table("GPT,t1,1", "GPT,t2,1", "gpt,t3,0")) == {"GPT": 2 / 3}
     assert scores(long_table("GPT,t1,1", "gpt,t1,0")) == {"GPT": 1, "gpt": 0}

@@ -59,7 +59,7 @@ def test_systems_with_no_task_in_common_are_not_a_pair():
 
 
 def test_grouping_by_tags(table):
-    table["level"] = np.tile(["easy", "hard"], 60)
+    table["level"] = ["EASY", "Hard.", *np.tile(["easy", "hard"], 59)]
     assert suffice.report(table, group_by="level", **QUICK).result.groups == {
         "easy": 20,
         "hard": 20,

@@ -13,6 +13,7 @@ from suffice.core.leaderboard import TIE, Floats, Leaderboard
 from suffice.errors import InputError, LimitError
 from suffice.limits import MAX_CELLS
 from suffice.models.config import TableOptions
+from suffice.readers.spelling import as_groups
 
 SPEND_MEASURES = ("cost", "latency_ms")
 NO_VALUE = "(none)"
@@ -114,7 +115,7 @@ def _task_column(attempts: Attempts, wanted: str) -> pd.Series:
         raise InputError(f"group_by: there is no column {wanted!r}. Use {', '.join(choices)}.")
     if column in attempts.tasks:
         return attempts.tasks[column]
-    values = pd.DataFrame({"task": attempts.task_index, "value": attempts.rows[column]})
+    values = pd.DataFrame({"task": attempts.task_index, "value": as_groups(attempts.rows[column])})
     values = values[values["value"] != ""].drop_duplicates()
     clashes = values[values["task"].duplicated(keep=False)].sort_values("task", kind="stable")
     if len(clashes):

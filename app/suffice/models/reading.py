@@ -23,6 +23,11 @@ Column = Literal[
     "output_tokens",
     "steps",
 ]
+VERSIONS = ("data", "model", "prompt", "tools", "evaluator", "settings")
+"""What a run records, each in a tag named NAME_version."""
+_GRADING_TAGS = ("scored_by", "judge_calibration", "leakage", "task_success", "within_budget")
+RUN_TAGS = frozenset([*(f"{name}_version" for name in VERSIONS), *_GRADING_TAGS])
+"""Tags that describe a run or its outcome, never the task. Analyses look for them by name."""
 ALL_BENCHMARKS = "all"
 Storable = Annotated[str, AfterValidator(lambda text: text.replace("\0", ""))]
 """Text from a file, without the NUL that Postgres can't store."""

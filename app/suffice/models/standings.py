@@ -11,8 +11,6 @@ from suffice.models.prices import PriceTable, PriceVersion
 Interval = tuple[float, float]
 MeasureName = Literal["cost", "latency_ms", "tokens", "input_tokens", "output_tokens", "steps"]
 
-VERSIONS = ("data", "model", "prompt", "tools", "evaluator", "settings")
-"""What a run records, each in a tag named NAME_version."""
 QUESTION = (
     "These intervals ask whether more tasks like these would agree. They are wider than a budget"
     " report's, which asks only whether the rest of this benchmark would."

@@ -28,6 +28,11 @@ def unify_spellings(rows: pd.DataFrame, warnings: list[str]) -> pd.DataFrame:
     return rows
 
 
+def as_groups(tag: pd.Series) -> pd.Series:
+    """A tag is kept as it was typed. Only where it groups tasks are its spellings one."""
+    return unify_spellings(tag.to_frame("group"), [])["group"]
+
+
 def _look_alikes(rows: pd.DataFrame, column: str) -> list[list[int]]:
     """Each set of the column's categories that are one name."""
     other = _MEET_ON[column]

@@ -5,15 +5,12 @@ import numpy as np
 from suffice.analysis.comparing.cells import system_rows
 from suffice.attempts import Attempts
 from suffice.models.comparison import Graders, VersionChange
-from suffice.models.standings import VERSIONS, Finding, SystemStatistics
+from suffice.models.reading import VERSIONS
+from suffice.models.standings import Finding, SystemStatistics
 from suffice.words import count, listing
 
 ENGINE_VERSION = "2"
 """Raised whenever the same data and config would give another result."""
-
-GRADING_TAGS = ("scored_by", "judge_calibration", "leakage", "task_success", "within_budget")
-RUN_TAGS = frozenset([*(f"{name}_version" for name in VERSIONS), *GRADING_TAGS])
-"""Tags that describe a run or its outcome, never the task."""
 
 
 def run_versions(attempts: Attempts, system: int) -> dict[str, list[str]]:

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from suffice.analysis.board import task_groups
 from suffice.analysis.comparing.family import Family
 from suffice.analysis.comparing.pair import Pair
-from suffice.analysis.comparing.provenance import RUN_TAGS
 from suffice.attempts import Attempts
 from suffice.core.inference.sums import Sums
 from suffice.core.leaderboard import Leaderboard
 from suffice.errors import InputError, LimitError
 from suffice.models.comparison import CompareConfig, Slice
+from suffice.models.reading import RUN_TAGS
 from suffice.models.standings import Finding
 from suffice.words import listing
 

@@ -9,7 +9,7 @@ from suffice.attempts import MEASURES
 from suffice.attempts.parquet import POOLED
 from suffice.attempts.text import Coded, distinct, pc
 from suffice.errors import LimitError
-from suffice.models.reading import ReadOptions
+from suffice.models.reading import RUN_TAGS, ReadOptions
 from suffice.readers.part import Columns
 from suffice.readers.tables.dates import dates
 from suffice.readers.tables.layout import Layout
@@ -19,6 +19,7 @@ from suffice.readers.tables.sheet import Sheet
 
 MAX_TAGS = 200
 _RESERVED = {fold(role) for role in ROLES}
+_RUN_TAGS = {fold(tag): tag for tag in RUN_TAGS}
 
 
 def long_columns(sheet: Sheet, layout: Layout, options: ReadOptions) -> Columns:
@@ -66,6 +67,8 @@ def tag_columns(sheet: Sheet, positions: list[int]) -> Columns:
     tags: Columns = {}
     for i in named:
         name = sheet.header[i]
+        if (ours := _RUN_TAGS.get(fold(name), name)) not in sheet.header:
+            name = ours
         while name in tags or fold(name) in _RESERVED:
             name += " (other)"
         tags[name] = sheet.texts(i)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from suffice.models.comparison import Comparison, Graders
 from suffice.models.gate import Gate
-from suffice.models.standings import VERSIONS
+from suffice.models.reading import VERSIONS
 from suffice.render.comparing import figures
 from suffice.render.document import Block, Bullets, Grid, Heading, Outcome
 from suffice.words import BLANK, amount, count, listing, percent
