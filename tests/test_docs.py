@@ -15,7 +15,8 @@ from tests.fixtures.service import environment
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# These start servers or need a judge. The tests of those features run the same commands.
+# These need a server of their own or a judge: service/test_manual.py and grading/test_commands.py
+# run their examples.
 NOT_RUN = {"operations.md", "judge.md"}
 
 

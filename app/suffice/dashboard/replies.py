@@ -1,7 +1,6 @@
-"""What the dashboard sends: pages, problems, redirects and downloads."""
+"""What the dashboard sends: pages, problems and redirects."""
 
 import json
-from collections.abc import Iterable
 from functools import cache, partial
 from pathlib import Path
 from threading import Thread
@@ -9,7 +8,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import Request, Response
-from fastapi.responses import HTMLResponse, StreamingResponse
+from fastapi.responses import HTMLResponse
 
 from suffice.models.problem import Problem
 from suffice.render.comparing import figures
@@ -71,12 +70,6 @@ def problem_page(request: Request, api_reply: Response) -> Response:
 def go_to(request: Request, path: str) -> Response:
     """The reply to a form. A script would follow a redirect unseen, so it is told instead."""
     return Response(None, 200 if _is_from_script(request) else 303, {"Location": path})
-
-
-def download(parts: Iterable[str], name: str, media_type: str) -> Response:
-    return StreamingResponse(
-        parts, 200, {"Content-Disposition": f'attachment; filename="{name}"'}, media_type
-    )
 
 
 def _is_from_script(request: Request) -> bool:

@@ -1,14 +1,12 @@
 """Bringing a database's schema up to date. Alembic, slow to load, loads only if it isn't."""
 
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, MetaData, func, select, text
 from sqlalchemy.exc import ProgrammingError
 
-import suffice
-from suffice.discovery import modules_of
+from suffice.discovery import modules_of, shipped
 from suffice.errors import UnavailableError
 from suffice.store import tables
 from suffice.store.database import Database
@@ -18,11 +16,12 @@ if TYPE_CHECKING:
 
 # The advisory lock under which servers that start together take turns.
 _MIGRATION_LOCK = 0x5AFF1CE
+_FOLDER = shipped("migrations")
 
 
 def migrate(database: Database) -> None:
     database.check()
-    newest = max(file.name for file in _folder().glob("versions/*.py")).partition("_")[0]
+    newest = max(file.name for file in _FOLDER.glob("versions/*.py")).partition("_")[0]
     with suppress(ProgrammingError):
         if database.glance(text("TABLE alembic_version")) == [(newest,)]:
             return
@@ -54,15 +53,8 @@ def alembic_config(connection: Connection) -> "Config":
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(_folder()).replace("%", "%%"))
+    config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
     return config
-
-
-def _folder() -> Path:
-    # A wheel carries the migrations inside the package; a checkout has them at its root.
-    package = Path(suffice.__file__).parent
-    folder = package / "migrations"
-    return folder if folder.is_dir() else package.parents[1] / "migrations"
 
 
 def all_tables() -> MetaData:

@@ -3,11 +3,12 @@
 from fastapi import Request, Response
 
 from suffice.api.deps import CurrentCaller, Db
+from suffice.api.downloads import download
 from suffice.api.routes.comparisons import compare_systems, rank_systems
 from suffice.api.routes.gates import create_gate, get_gate
 from suffice.api.routing import allow
 from suffice.dashboard.forms import FormValues
-from suffice.dashboard.replies import download, go_to, page
+from suffice.dashboard.replies import go_to, page
 from suffice.dashboard.routing import page_router
 from suffice.errors import InputError
 from suffice.models.comparison import CompareConfig
@@ -56,7 +57,7 @@ def compare_page(
 def download_comparison(id: str, db: Db, candidate: str, baseline: str) -> Response:
     config = CompareConfig.parse({"candidate": candidate, "baseline": baseline})
     text = compare_systems(id, config, db).model_dump_json()
-    return download([text], "comparison.json", "application/json")
+    return download("comparison.json", text)
 
 
 @router.post("/datasets/{id}/gates")

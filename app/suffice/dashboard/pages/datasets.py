@@ -1,12 +1,10 @@
 """Uploading results, and seeing what was read."""
 
 import json
-from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, Request, Response
 
-import suffice
 from suffice.api.deps import Db
 from suffice.api.routes.datasets import create_dataset, create_version
 from suffice.api.routing import allow
@@ -15,6 +13,7 @@ from suffice.dashboard.forms import FormValues
 from suffice.dashboard.listings import entries
 from suffice.dashboard.replies import go_to, page
 from suffice.dashboard.routing import page_router
+from suffice.discovery import shipped
 from suffice.models.config import NAMED_POLICIES, ReportConfig
 from suffice.models.reading import ReadOptions
 from suffice.readers import read_attempts
@@ -55,10 +54,7 @@ def upload_systems(request: Request, id: str, upload: FormUpload, db: Db) -> Res
 @router.post("/example")
 @allow("runner")
 def load_example(request: Request, db: Db) -> Response:
-    # A wheel carries the example inside the package; a checkout has it at its root.
-    package = Path(suffice.__file__).parent
-    root = package if (package / "examples").is_dir() else package.parent.parent
-    attempts = read_attempts(root / "examples/results.csv")
+    attempts = read_attempts(shipped("examples/results.csv"))
     name = "Synthetic example"
     earlier = entries(db, "datasets", 1, name=name, content_hash=attempts.content_hash)
     dataset = earlier[0] if earlier else datasets.save_dataset(db, attempts, name)

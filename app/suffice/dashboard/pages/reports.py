@@ -6,10 +6,11 @@ from urllib.parse import urlencode
 from fastapi import Depends, Request, Response
 
 from suffice.api.deps import CurrentDatabase, CurrentSettings, Db
+from suffice.api.downloads import download
 from suffice.api.routes.report_questions import Finished
 from suffice.api.routing import allow
 from suffice.dashboard.forms import FormValues
-from suffice.dashboard.replies import download, go_to, page
+from suffice.dashboard.replies import go_to, page
 from suffice.dashboard.routing import page_router
 from suffice.jobs.tasks.reports import submit_report
 from suffice.models.config import ReportConfig
@@ -75,7 +76,7 @@ def show_pair(
 @allow("viewer")
 def download_report(id: str, report: Finished, db: Db) -> Response:
     name = _about(db, id, Controls())["dataset"].name
-    return download([report_page(report, name)], "report.html", "text/html")
+    return download("report.html", report_page(report, name))
 
 
 @router.get("/reports/{id}/rates.csv")
@@ -83,13 +84,13 @@ def download_report(id: str, report: Finished, db: Db) -> Response:
 def download_rates(controls: Chosen, report: Finished) -> Response:
     view = ReportView(report, controls)
     answers = report.sufficiency(targets=view.targets, pairs=view.pairs).answers
-    return download([rates_csv(answers)], "rates.csv", "text/csv")
+    return download("rates.csv", rates_csv(answers))
 
 
 @router.get("/reports/{id}/pairs.csv")
 @allow("viewer")
 def download_pairs(controls: Chosen, report: Finished) -> Response:
-    return download(pairs_csv(ReportView(report, controls)), "pairs.csv", "text/csv")
+    return download("pairs.csv", pairs_csv(ReportView(report, controls)))
 
 
 @router.post("/reports/{id}/cancel")

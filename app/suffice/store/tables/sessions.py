@@ -1,9 +1,8 @@
 """Browsers that have signed in."""
 
-from sqlalchemy import ForeignKey
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped
 
-from suffice.store.tables.base import Record
+from suffice.store.tables.base import Record, refers_to
 
 
 class SessionRow(Record):
@@ -11,5 +10,5 @@ class SessionRow(Record):
 
     __tablename__ = "sessions"
 
-    key_id: Mapped[str | None] = mapped_column(ForeignKey("api_keys.id", ondelete="CASCADE"))
+    key_id: Mapped[str | None] = refers_to("api_keys", "CASCADE")
     """Null for SUFFICE_API_KEY."""
