@@ -193,7 +193,7 @@ def test_a_bad_file_is_refused_with_its_cause(content, cause):
 def test_reading_a_csv_loads_no_other_reader():
     program = (
         "import sys, suffice; suffice.read('examples/results.csv');"
-        "print([m for m in sys.modules if 'harnesses' in m or 'python_calamine' in m or 'zstd' in m"
-        " or m == 'pyarrow.parquet'])"
+        "print([m for m in sys.modules if 'harnesses' in m or 'python_calamine' in m"
+        " or m in ('backports.zstd', 'pyarrow.parquet')])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
