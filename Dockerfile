@@ -1,4 +1,4 @@
-FROM python:3.13-slim AS build
+FROM python:3.15-slim AS build
 RUN pip install --no-cache-dir uv
 WORKDIR /src
 ENV UV_PROJECT_ENVIRONMENT=/opt/suffice UV_LINK_MODE=copy
@@ -9,7 +9,7 @@ COPY migrations migrations
 COPY examples examples
 RUN uv sync --frozen --no-default-groups --no-editable
 
-FROM python:3.13-slim
+FROM python:3.15-slim
 RUN useradd --system --uid 10001 suffice && install -d -m 700 -o suffice /data
 COPY --from=build /opt/suffice /opt/suffice
 ENV PATH=/opt/suffice/bin:$PATH SUFFICE_DATA_DIR=/data

@@ -36,7 +36,7 @@ RUBRIC = {"judge": {"dimensions": {"quality": QUALITY}}}
 # Only one is timed of anything that takes longer.
 SECONDS_TO_REPEAT = 3
 
-Work = Callable[[], object]
+type Work = Callable[[], object]
 
 
 @dataclass

@@ -14,7 +14,7 @@ import statistics
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -38,7 +38,7 @@ LOAD_SECONDS = 10
 
 
 @contextmanager
-def service(*flags: str, **settings: Any) -> Iterator[tuple[Any, httpx.Client]]:
+def service(*flags: str, **settings: Any) -> Generator[tuple[Any, httpx.Client]]:
     with (
         tempfile.TemporaryDirectory() as folder,
         Path(folder, "log").open("w") as log,

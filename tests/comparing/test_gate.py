@@ -47,7 +47,7 @@ def test_non_inferiority(fixed, broken, outcome):
 
 
 def test_leaving_out_the_broken_rows_is_inconclusive_whoever_lacks_them():
-    new, old = map(run, ("new", "old"), outcomes(fixed=5, broken=25, both=470))
+    new, old = map(run, ("new", "old"), outcomes(fixed=5, broken=25, both=470), strict=True)
     kept_new, kept_old = (rows.drop(range(5, 30)) for rows in (new, old))
     assert gate(table(kept_new, old)).outcome == "inconclusive"
     assert gate(table(new, kept_old)).outcome == "inconclusive"
@@ -62,7 +62,7 @@ def test_gaps_that_cannot_matter_decide_as_usual():
 
 
 def test_other_systems_tasks_are_expected_unless_fewer_were_planned():
-    new, old = map(run, ("new", "old"), outcomes(fixed=40, broken=10, both=450))
+    new, old = map(run, ("new", "old"), outcomes(fixed=40, broken=10, both=450), strict=True)
     attempts = table(new, old, run("retired", [[1, 0, 1]] * 600))
     (found,) = gate(attempts).conditions
     assert found.outcome == "inconclusive"

@@ -194,6 +194,6 @@ def test_reading_a_csv_loads_no_other_reader():
     program = (
         "import sys, suffice; suffice.read('examples/results.csv');"
         "print([m for m in sys.modules if 'harnesses' in m or 'python_calamine' in m"
-        " or m in ('backports.zstd', 'pyarrow.parquet')])"
+        " or m == 'pyarrow.parquet'])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"

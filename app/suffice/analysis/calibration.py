@@ -51,7 +51,7 @@ def calibrate_judge(
     subjects: Subjects,
     traces: TraceStream,
     given: Iterable[Label],
-    judge: "Judge",
+    judge: Judge,
     on_progress: Progress = lambda done: None,
     warnings: Sequence[str] = (),
 ) -> Calibration:

@@ -31,11 +31,11 @@ def grade_traces(
     traces: TraceStream,
     *,
     labels: Iterable[Label] = (),
-    judge: "Judge | None" = None,
+    judge: Judge | None = None,
     calibration: JudgeStanding | None = None,
     warnings: Sequence[str] = (),
     on_progress: Progress = lambda done: None,
-) -> "Graded":
+) -> Graded:
     """`warnings` are the reader's, which it may add to as the traces are read."""
     grader = Grader(subjects, labels, judge, calibration)
     grader.run(traces, on_progress)
@@ -65,7 +65,7 @@ class Graded:
         return f"<Graded: {count(len(self.grades), 'trace')} of {systems}>"
 
     @cached_property
-    def attempts(self) -> "Attempts":
+    def attempts(self) -> Attempts:
         from suffice.analysis.graded_table import graded_table  # It loads pandas.
 
         return graded_table(self._grader, self.summary.warnings)
@@ -93,7 +93,8 @@ def _mean_over_tasks(tasks: list[tuple[str, str]], values: Sequence[float | None
     known = [value is not None for value in values]
     trials = Counter(compress(tasks, known))
     weights = map(trials.__getitem__, compress(tasks, known))
-    return fsum(map(truediv, compress(values, known), weights)) / len(trials) if trials else None
+    total = fsum(map(truediv, compress(values, known), weights, strict=True))
+    return total / len(trials) if trials else None
 
 
 def _broken_rules(grades: list[GradedAttempt]) -> list[RuleTally]:

@@ -76,7 +76,7 @@ class NewScores:
     @classmethod
     def of(cls, rows: pd.DataFrame, baselines: Baselines, errors: str, full_run: bool) -> Self:
         tasks = baselines.tasks
-        ids = map(tasks.position, rows["task"].tolist(), rows["benchmark"].tolist())
+        ids = map(tasks.position, rows["task"].tolist(), rows["benchmark"].tolist(), strict=True)
         task_of = np.fromiter(ids, np.intp)
 
         def total(values: ArrayLike) -> Floats:

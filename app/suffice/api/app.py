@@ -3,7 +3,7 @@
 import asyncio
 import warnings
 from asyncio import Semaphore
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from types import ModuleType
@@ -69,7 +69,7 @@ def add_routes(app: FastAPI, package: ModuleType) -> None:
 
 
 @asynccontextmanager
-async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+async def _lifespan(app: FastAPI) -> AsyncGenerator[None]:
     listening = asyncio.create_task(app.state.watcher.listen())
     yield
     listening.cancel()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from inspect import Parameter, signature
-from typing import Any, Generic
+from typing import Any
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
@@ -16,12 +16,11 @@ from suffice.api.waiting import waits_for
 from suffice.models.access import Role
 from suffice.models.base import Page
 from suffice.store import records
-from suffice.store.records import AnyModel
 from suffice.store.tables.base import JobRecord, Record
 
 
 @dataclass
-class Collection(Generic[AnyModel]):
+class Collection[AnyModel: BaseModel]:
     """A table's records under a path. Each `add_` method adds one route."""
 
     router: APIRouter

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request
 from sqlalchemy import Select
@@ -13,8 +13,6 @@ from suffice.models.access import Caller
 from suffice.models.base import Page
 from suffice.settings import Settings
 from suffice.store.database import Database
-
-Item = TypeVar("Item")
 
 MAX_PAGE_ITEMS = 10_000
 
@@ -43,7 +41,7 @@ class Pager:
     offset: int
     limit: int
 
-    def page(self, items: Sequence[Item]) -> Page[Item]:
+    def page[Item](self, items: Sequence[Item]) -> Page[Item]:
         """A page, from up to `limit + 1` items that start at `offset`."""
         following = self.request.url.include_query_params(offset=self.offset + self.limit)
         return Page(
@@ -51,10 +49,12 @@ class Pager:
             next=str(following) if len(items) > self.limit else None,
         )
 
-    def of(self, everything: Sequence[Item]) -> Page[Item]:
+    def of[Item](self, everything: Sequence[Item]) -> Page[Item]:
         return self.page(everything[self.offset : self.offset + self.limit + 1])
 
-    def query(self, db: Session, rows: Select[Any], show: Callable[[Any], Item]) -> Page[Item]:
+    def query[Item](
+        self, db: Session, rows: Select[Any], show: Callable[[Any], Item]
+    ) -> Page[Item]:
         found = db.scalars(rows.offset(self.offset).limit(self.limit + 1))
         return self.page([show(row) for row in found])
 

@@ -2,12 +2,9 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from typing import Generic, TypeVar
-
-Value = TypeVar("Value")
 
 
-class Lookup(Generic[Value]):
+class Lookup[Value]:
     """Whoever asks while one query runs shares the next.
 
     No answer was read before it was asked for, so another server's change counts at once.

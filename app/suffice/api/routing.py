@@ -4,7 +4,7 @@ from asyncio import Lock
 from collections.abc import Callable, Coroutine, Hashable
 from functools import wraps
 from inspect import iscoroutinefunction
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 from weakref import WeakValueDictionary
 
 from fastapi import APIRouter, Depends, Request, Response, params
@@ -23,8 +23,7 @@ from suffice.models.stored import ACTIVE
 from suffice.store.cache import Cache
 from suffice.store.tables.base import JobRecord
 
-Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
-Handler = Callable[[Request], Coroutine[Any, Any, Response]]
+type Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 MAX_JSON_BYTES = 32 * 2**20
 MAX_UPLOAD_FILES = 50_000
@@ -44,7 +43,7 @@ def api_router(tag: str, prefix: str = "/v1") -> APIRouter:
     )
 
 
-def allow(*roles: Role) -> Callable[[Endpoint], Endpoint]:
+def allow[Endpoint: Callable[..., Any]](*roles: Role) -> Callable[[Endpoint], Endpoint]:
     """Name the roles that may call a route. "viewer" admits any key, and admins may call all."""
 
     def mark(endpoint: Endpoint) -> Endpoint:
@@ -54,7 +53,7 @@ def allow(*roles: Role) -> Callable[[Endpoint], Endpoint]:
     return mark
 
 
-def follows(table: type[JobRecord]) -> Callable[[Endpoint], Endpoint]:
+def follows[Endpoint: Callable[..., Any]](table: type[JobRecord]) -> Callable[[Endpoint], Endpoint]:
     """Mark a GET whose JSON, the same for all callers, changes only as its `{id}` progresses."""
 
     def mark(endpoint: Endpoint) -> Endpoint:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from fastapi import Depends, File, Form, UploadFile
 from pydantic import WithJsonSchema
@@ -16,8 +16,6 @@ from suffice.models.reading import ReadOptions
 from suffice.models.stored import MAX_NAME_LENGTH
 from suffice.readers import Upload, read_attempts
 
-Parsed = TypeVar("Parsed", bound=Options)
-
 # curl sends `-F config=@file` as a file and `-F config=...` as text, and both should work.
 TextOrFile = Annotated[UploadFile | str | None, WithJsonSchema({"type": "string"})]
 
@@ -29,7 +27,9 @@ def as_upload(part: FormFile | str, field: str) -> Upload:
     return Upload(part.filename or field, part.file)
 
 
-def parse_field(model: type[Parsed], part: FormFile | str | None, field: str) -> Parsed:
+def parse_field[Parsed: Options](
+    model: type[Parsed], part: FormFile | str | None, field: str
+) -> Parsed:
     """A form's JSON field as options."""
     if isinstance(part, FormFile):
         if (part.size or 0) > MAX_JSON_BYTES:

@@ -177,7 +177,7 @@ def _text(frame: pd.DataFrame, name: str) -> Text:
     return text_column(cells_of_series(frame[name])) if name in frame else constant("", len(frame))
 
 
-def _stable(column: "pd.Series[Any]") -> tuple[list[str], NDArray[Any]]:
+def _stable(column: pd.Series[Any]) -> tuple[list[str], NDArray[Any]]:
     """A column's labels, if it is text, and its values in a form that no platform changes."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         labels = column.cat.categories.tolist()

@@ -14,7 +14,7 @@ TASK_KEY = ["benchmark", "task"]
 DEFAULT_GROUP = "all"
 NO_GROUP = "ungrouped"
 
-Locate = Callable[[int], str]
+type Locate = Callable[[int], str]
 """Names the place that a row came from, given its label in the frame's index."""
 
 

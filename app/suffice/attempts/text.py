@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute
 from numpy.typing import NDArray
 
-Cells: TypeAlias = Any
+type Cells = Any
 """An Arrow array, chunked or not, of any type."""
-Codes: TypeAlias = NDArray[np.signedinteger[Any]]
-Text: TypeAlias = "pd.Categorical[Any]"
+type Codes = NDArray[np.signedinteger[Any]]
+type Text = pd.Categorical[Any]
 pc: Any = pyarrow.compute
 """Arrow makes these functions as it loads, and their stubs take any array for a scalar."""
 
@@ -27,10 +27,10 @@ class Coded(NamedTuple):
     labels: Cells
 
     @classmethod
-    def of(cls, codes: Codes, labels: Sequence[str]) -> "Coded":
+    def of(cls, codes: Codes, labels: Sequence[str]) -> Coded:
         return cls(codes, pa.array(labels, pa.large_string()))
 
-    def take(self, rows: Codes) -> "Coded":
+    def take(self, rows: Codes) -> Coded:
         return Coded(self.codes[rows], self.labels)
 
     def among(self, *texts: str) -> NDArray[np.bool_]:
@@ -53,12 +53,12 @@ def cells_of(values: Sequence[Any]) -> Cells:
     try:
         if kinds <= {int, float} or kinds in ({str}, {bool}):
             return pa.array(values, from_pandas=True)
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         pass  # An integer past 64 bits, or half of a surrogate pair.
     return pa.array([None if value is None else spell(value) for value in values], pa.string())
 
 
-def cells_of_series(values: "pd.Series[Any]") -> Cells:
+def cells_of_series(values: pd.Series[Any]) -> Cells:
     if values.dtype.kind in "biufM" or isinstance(values.dtype, pd.StringDtype):
         return pa.array(values, from_pandas=True)
     if isinstance(values.dtype, pd.CategoricalDtype):
@@ -132,17 +132,17 @@ def constant(text: str, length: int) -> Text:
     return _categorical(np.zeros(length, np.int8), pd.Index([text][:length], dtype="str"))
 
 
-def relabel(column: "pd.Series[Any]", labels: Sequence[str]) -> Text:
+def relabel(column: pd.Series[Any], labels: Sequence[str]) -> Text:
     """The column with a new label, which may repeat, for each of its categories."""
     return labelled(*Coded.of(codes_of(column), labels))
 
 
-def codes_of(column: "pd.Series[Any]") -> Codes:
+def codes_of(column: pd.Series[Any]) -> Codes:
     codes: Codes = column.array.codes
     return codes
 
 
-def labels_of(column: "pd.Series[Any]") -> Cells:
+def labels_of(column: pd.Series[Any]) -> Cells:
     """A text column's categories. Each use of `.cat` builds an accessor, which is far slower."""
     return _whole(pa.array(column.array.categories.array, pa.large_string()))
 
@@ -171,7 +171,7 @@ def concat_text(pieces: Sequence[Coded | None], lengths: Sequence[int]) -> Coded
     return Coded(codes, pa.concat_arrays(labels))
 
 
-def _concat(pieces: Sequence["pd.Series[Any] | None"], lengths: Sequence[int]) -> Any:
+def _concat(pieces: Sequence[pd.Series[Any] | None], lengths: Sequence[int]) -> Any:
     present = [piece for piece in pieces if piece is not None]
     if isinstance(present[0].dtype, pd.CategoricalDtype):
         texts = [None if one is None else Coded(codes_of(one), labels_of(one)) for one in pieces]
@@ -188,7 +188,7 @@ def _occurring(codes: Codes, labels: Cells) -> Cells:
     return pc.unique(labels if used.all() else labels.filter(used))
 
 
-def _categorical(codes: Codes, categories: "pd.Index[Any]") -> Text:
+def _categorical(codes: Codes, categories: pd.Index[Any]) -> Text:
     return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(categories), validate=False)
 
 

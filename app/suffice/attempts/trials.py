@@ -11,7 +11,7 @@ from suffice.attempts.tasks import Locate
 from suffice.attempts.text import codes_of, labelled
 from suffice.errors import InputError
 
-Positions = NDArray[np.signedinteger[Any]]
+type Positions = NDArray[np.signedinteger[Any]]
 
 
 def order_trials(

@@ -18,7 +18,7 @@ AuditFile = Annotated[
 ]
 
 
-def price_table(typed: str | None, server: str | None) -> "PriceTable | str | None":
+def price_table(typed: str | None, server: str | None) -> PriceTable | str | None:
     from suffice.models.prices import PriceTable
 
     if typed is None or (server and not Path(typed).is_file()):
@@ -26,7 +26,7 @@ def price_table(typed: str | None, server: str | None) -> "PriceTable | str | No
     return load_config(PriceTable, Path(typed))
 
 
-def write_audit(file: Path, result: "Comparison | Gate") -> None:
+def write_audit(file: Path, result: Comparison | Gate) -> None:
     from suffice.render.comparing.files import audit_markdown
 
     as_data = file.suffix.lower() == ".json"

@@ -114,7 +114,7 @@ def delete(
         client.datasets.delete(id)
 
 
-def _show(dataset: "Dataset", as_json: bool) -> None:
+def _show(dataset: Dataset, as_json: bool) -> None:
     from suffice.render.stored import dataset_blocks
 
     emit(dataset, as_json, dataset_blocks)

@@ -63,7 +63,7 @@ class Inputs:
         str | None, _flag("--name", value="NAME", help="The dataset's name, on a server.")
     ] = None
 
-    def options(self) -> "ReadOptions":
+    def options(self) -> ReadOptions:
         from suffice.models.reading import ReadOptions
 
         scale = self.scale.replace(",", ":").strip("[]").split(":") if self.scale else None
@@ -80,7 +80,7 @@ class Inputs:
             }
         )
 
-    def read(self, base: "Attempts | None" = None) -> "Attempts":
+    def read(self, base: Attempts | None = None) -> Attempts:
         from suffice.readers import read_attempts
 
         if not self.paths:
@@ -102,6 +102,6 @@ def _pairs(
         key, equals, value = split(text, "=")
         try:
             pairs |= {key: value} if equals and text[0] != "{" else dict(json.loads(text))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise InputError(f"{option}: write {text!r} as KEY=VALUE.") from None
     return pairs

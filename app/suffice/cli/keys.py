@@ -1,7 +1,7 @@
 """`suffice keys`."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -71,7 +71,7 @@ def revoke(
 @contextmanager
 def _keys(
     server: str | None, data_dir: Path | None, *, create: bool = False
-) -> "Iterator[Keys | LocalKeys]":
+) -> Generator[Keys | LocalKeys]:
     if server:
         with connect(server) as client:
             yield client.keys

@@ -2,10 +2,10 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from suffice.models.base import Model, Options
     from suffice.render.document import Block
 
-Settings = TypeVar("Settings", bound="Options")
-Result = TypeVar("Result", bound="Model")
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print only JSON, the same as the API's.")]
 ConfigFile = Annotated[
@@ -30,7 +28,9 @@ def flag(*names: str, value: str | None = None, help: str, panel: str | None = N
     return typer.Option(*names, metavar=value, help=help, rich_help_panel=panel)
 
 
-def load_config(model: type[Settings], file: Path | None, **flags: Any) -> Settings:
+def load_config[Settings: Options](
+    model: type[Settings], file: Path | None, **flags: Any
+) -> Settings:
     """The file's settings under the flags that were given. A dict flag merges key by key."""
     try:
         settings = json.loads(file.read_bytes()) if file else {}
@@ -41,7 +41,9 @@ def load_config(model: type[Settings], file: Path | None, **flags: Any) -> Setti
     return model.parse(_override(settings, flags))
 
 
-def emit(result: Result, as_json: bool, blocks_of: "Callable[[Result], Iterable[Block]]") -> None:
+def emit[Result: Model](
+    result: Result, as_json: bool, blocks_of: Callable[[Result], Iterable[Block]]
+) -> None:
     if as_json:
         print(result.model_dump_json())
     else:
@@ -58,7 +60,7 @@ def write_file(file: Path, content: str | bytes) -> None:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+def progress_bar(label: str) -> Generator[Callable[[float], None]]:
     """Yield a function that takes the share done. The bar shows only on a terminal."""
     if not sys.stderr.isatty():
         yield lambda done: None

@@ -1,6 +1,6 @@
 """What commands share when they use a server."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,7 +33,7 @@ DatasetFlag = Annotated[
 ]
 
 
-def connect(server: str | None) -> "Client":
+def connect(server: str | None) -> Client:
     from suffice.client import Client
 
     return Client(server) if server else Client()
@@ -41,8 +41,8 @@ def connect(server: str | None) -> "Client":
 
 @contextmanager
 def on_server(
-    server: str, inputs: Inputs, dataset: str | None = None, attempts: "Attempts | None" = None
-) -> "Iterator[tuple[Client, str]]":
+    server: str, inputs: Inputs, dataset: str | None = None, attempts: Attempts | None = None
+) -> Generator[tuple[Client, str]]:
     """A client, and the id of the dataset that was named, or else of the one read and sent now."""
     if dataset and inputs.paths:
         raise InputError("Give either PATH or --dataset, not both.")
@@ -53,7 +53,7 @@ def on_server(
             yield client, client.datasets.create(attempts or inputs.read(), name_for(inputs)).id
 
 
-def read_here(inputs: Inputs, dataset: str | None) -> "Attempts":
+def read_here(inputs: Inputs, dataset: str | None) -> Attempts:
     """The attempts of a command that was given no server."""
     if dataset:
         raise InputError("--dataset names a dataset on a server. Add --server URL.")

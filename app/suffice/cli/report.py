@@ -72,8 +72,8 @@ def command(
 
 
 def _report_here(
-    inputs: Inputs, dataset: str | None, config: "ReportConfig", html: Path | None
-) -> "ReportResult":
+    inputs: Inputs, dataset: str | None, config: ReportConfig, html: Path | None
+) -> ReportResult:
     from suffice.analysis.report import ReportReplay
 
     with progress_bar("Replaying") as advance:
@@ -86,8 +86,8 @@ def _report_here(
 
 
 def _report_on_server(
-    server: str, inputs: Inputs, dataset: str | None, config: "ReportConfig", html: Path | None
-) -> "ReportResult":
+    server: str, inputs: Inputs, dataset: str | None, config: ReportConfig, html: Path | None
+) -> ReportResult:
     with on_server(server, inputs, dataset) as (client, dataset_id):
         with progress_bar("Replaying") as advance:
             report = client.reports.wait(client.reports.create(dataset_id, config).id, advance)

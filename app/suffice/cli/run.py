@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -119,7 +119,7 @@ def _dataset(server: str, inputs: Inputs, name: str | None) -> tuple[str, Callab
 
 
 @contextmanager
-def _resumable() -> Iterator[None]:
+def _resumable() -> Generator[None]:
     """Treat SIGTERM and a closed terminal as Ctrl-C, so that no task is left running."""
     numbers = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]
     before = [signal.signal(number, signal.default_int_handler) for number in numbers]
@@ -133,7 +133,7 @@ def _resumable() -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _show_start(run: "Run", state: Path | None) -> None:
+def _show_start(run: Run, state: Path | None) -> None:
     verb = f"Resuming with {run.observed:,} results" if run.observed else "Starting"
     places = (run.id and f"run {run.id}", state and f"state in {state}")
     _say(f"{verb} ({', '.join(place for place in places if place)}).")

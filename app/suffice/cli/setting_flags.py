@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from suffice.cli.output import flag
 
-Command = Callable[..., None]
-Settings = dict[str, Any]
+type Command = Callable[..., None]
+type Settings = dict[str, Any]
 """By the config's key. The value is None where the flag was not given."""
 
 

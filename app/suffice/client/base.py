@@ -3,7 +3,7 @@
 import time
 import uuid
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 import httpx
@@ -14,8 +14,6 @@ from suffice.errors import InputError, SufficeError, UnavailableError
 from suffice.models.base import Page
 from suffice.models.problem import Problem
 
-Reply = TypeVar("Reply", bound=BaseModel)
-
 RETRIED_STATUSES = (429, 502, 503, 504)
 FIRST_PAUSE_SECONDS = 0.1
 LONGEST_PAUSE_SECONDS = 5
@@ -25,10 +23,10 @@ class Http:
     def __init__(self, client: httpx.Client, retries: int) -> None:
         self._client, self._retries = client, retries
 
-    def get(self, model: type[Reply], path: str, **params: Any) -> Reply:
+    def get[Reply: BaseModel](self, model: type[Reply], path: str, **params: Any) -> Reply:
         return self._parse(model, self.send("GET", path, params))
 
-    def post(
+    def post[Reply: BaseModel](
         self, model: type[Reply], path: str, body: Any = None, *, repeatable: bool = False
     ) -> Reply:
         """Send a model or plain data as JSON. The server keeps no receipt of a `repeatable` one."""
@@ -38,7 +36,7 @@ class Http:
         )
         return self._parse(model, self.send("POST", path, None, headers, content=content))
 
-    def upload(
+    def upload[Reply: BaseModel](
         self, model: type[Reply], path: str, files: list[tuple[str, Any]], **fields: Any
     ) -> Reply:
         """Send a form. A file is (field, (name, content)); a field that isn't text is JSON."""
@@ -48,7 +46,9 @@ class Http:
     def download(self, path: str, **params: Any) -> bytes:
         return self.send("GET", path, params).content
 
-    def items(self, model: type[Reply], path: str, **params: Any) -> Iterator[Reply]:
+    def items[Reply: BaseModel](
+        self, model: type[Reply], path: str, **params: Any
+    ) -> Iterator[Reply]:
         """Every item of a paged list, fetched as it is needed."""
         while True:
             page = self.get(Page[model], path, **params)  # type: ignore[valid-type]
@@ -76,7 +76,7 @@ class Http:
                 response = self._client.request(
                     method, quote(path), params=_given(params or {}), headers=headers, **body
                 )
-            except (httpx.UnsupportedProtocol, httpx.LocalProtocolError, httpx.InvalidURL):
+            except httpx.UnsupportedProtocol, httpx.LocalProtocolError, httpx.InvalidURL:
                 raise InputError(
                     "The server's URL or the API key is malformed. Write the URL as http://HOST:PORT."
                 ) from None
@@ -103,7 +103,7 @@ class Http:
         except UnavailableError as foreign:
             return foreign
 
-    def _parse(self, model: type[Reply], response: httpx.Response) -> Reply:
+    def _parse[Reply: BaseModel](self, model: type[Reply], response: httpx.Response) -> Reply:
         try:
             return model.model_validate_json(response.content)
         except ValidationError:

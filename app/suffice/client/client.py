@@ -33,14 +33,14 @@ def _resource(name: str) -> Any:
 class Client:
     """A Suffice server. The key defaults to SUFFICE_API_KEY. Threads may share a client."""
 
-    datasets: "Datasets" = _resource("Datasets")
-    reports: "Reports" = _resource("Reports")
-    plans: "Plans" = _resource("Plans")
-    runs: "Runs" = _resource("Runs")
-    comparisons: "Comparisons" = _resource("Comparisons")
-    gates: "Gates" = _resource("Gates")
-    grading: "Grading" = _resource("Grading")
-    keys: "Keys" = _resource("Keys")
+    datasets: Datasets = _resource("Datasets")
+    reports: Reports = _resource("Reports")
+    plans: Plans = _resource("Plans")
+    runs: Runs = _resource("Runs")
+    comparisons: Comparisons = _resource("Comparisons")
+    gates: Gates = _resource("Gates")
+    grading: Grading = _resource("Grading")
+    keys: Keys = _resource("Keys")
 
     def __init__(
         self,

@@ -16,11 +16,11 @@ class Datasets(Deletable[Dataset, DatasetVersion]):
 
     _path, _whole, _listed, _main_filter = "/v1/datasets", Dataset, DatasetVersion, "name"
 
-    def create(self, results: "Attempts | Source", name: str | None = None) -> Dataset:
+    def create(self, results: Attempts | Source, name: str | None = None) -> Dataset:
         """Store a path, a DataFrame, or what `suffice.read` returned."""
         return self._http.upload(Dataset, "/v1/datasets", self._file(results), name=name)
 
-    def add(self, id: str, results: "Attempts | Source", name: str | None = None) -> Dataset:
+    def add(self, id: str, results: Attempts | Source, name: str | None = None) -> Dataset:
         """A new version, in which these systems are added or replace those of the same name."""
         path = f"/v1/datasets/{id}/versions"
         return self._http.upload(Dataset, path, self._file(results, base_id=id), name=name)
@@ -33,7 +33,7 @@ class Datasets(Deletable[Dataset, DatasetVersion]):
         """What a version changes, by default against its parent."""
         return self._http.get(VersionDiff, f"/v1/datasets/{id}/diff", against=against)
 
-    def attempts(self, id: str) -> "Attempts":
+    def attempts(self, id: str) -> Attempts:
         """A version's attempts, ready for any function of the library."""
         from suffice.attempts.parquet import unpack
 
@@ -43,7 +43,7 @@ class Datasets(Deletable[Dataset, DatasetVersion]):
         return self._http.download(f"/v1/datasets/{id}/export", format=format)
 
     def _file(
-        self, results: "Attempts | Source", base_id: str | None = None
+        self, results: Attempts | Source, base_id: str | None = None
     ) -> list[tuple[str, Any]]:
         from suffice.attempts import Attempts
         from suffice.render.export import to_parquet

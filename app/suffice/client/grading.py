@@ -3,7 +3,7 @@
 import gzip
 from collections.abc import Iterable, Iterator
 from tempfile import TemporaryFile
-from typing import Any, TypeVar
+from typing import Any
 
 from suffice.client.resources import Jobs, OnProgress
 from suffice.grading.inputs import (
@@ -28,8 +28,6 @@ from suffice.models.stored_grading import (
     StoredCalibration,
     StoredGrading,
 )
-
-Job = TypeVar("Job", bound=EvaluationState)
 
 
 class _Calibrations(Jobs[StoredCalibration, CalibrationState]):
@@ -84,7 +82,7 @@ class Grading(Jobs[StoredGrading, GradingState]):
     def delete_traces(self, trace_set_id: str) -> None:
         self._http.send("DELETE", f"/v1/trace-sets/{trace_set_id}")
 
-    def _start(
+    def _start[Job: EvaluationState](
         self,
         model: type[Job],
         path: str,

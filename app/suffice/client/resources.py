@@ -1,7 +1,7 @@
 """The calls that every family of routes shares."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -9,10 +9,7 @@ from suffice.client.base import Http
 from suffice.errors import SufficeError
 from suffice.models.stored import ACTIVE, JobState
 
-Whole = TypeVar("Whole", bound=BaseModel)
-Listed = TypeVar("Listed", bound=BaseModel)
-Job = TypeVar("Job", bound=JobState)
-OnProgress = Callable[[float], None] | None
+type OnProgress = Callable[[float], None] | None
 
 
 class Resource:
@@ -20,7 +17,7 @@ class Resource:
         self._http = http
 
 
-class Records(Resource, Generic[Whole, Listed]):
+class Records[Whole: BaseModel, Listed: BaseModel](Resource):
     """What is stored under one path."""
 
     _path: str
@@ -36,12 +33,12 @@ class Records(Resource, Generic[Whole, Listed]):
         return self._http.items(self._listed, self._path, **{self._main_filter: of} | filters)
 
 
-class Deletable(Records[Whole, Listed]):
+class Deletable[Whole: BaseModel, Listed: BaseModel](Records[Whole, Listed]):
     def delete(self, id: str) -> None:
         self._http.send("DELETE", f"{self._path}/{id}")
 
 
-class Jobs(Deletable[Job, Listed]):
+class Jobs[Job: JobState, Listed: BaseModel](Deletable[Job, Listed]):
     """Records that a worker fills in."""
 
     def wait(self, id: str, on_progress: OnProgress = None) -> Job:

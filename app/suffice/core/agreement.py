@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Counts = NDArray[np.int64]
+type Counts = NDArray[np.int64]
 _Z_95 = 1.959963984540054
 
 

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating]
-Ints = NDArray[np.integer]
-Flags = NDArray[np.bool_]
+type Floats = NDArray[np.floating]
+type Ints = NDArray[np.integer]
+type Flags = NDArray[np.bool_]
 
 TIE = 1e-9
 """A mean this close to a threshold ties with it, so that rounding never flips a decision."""

@@ -40,7 +40,7 @@ def _items(text: str) -> list[str]:
 def _mapping(key: str, text: str) -> dict[str, Any]:
     try:
         return dict(from_json(text))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f'{key}: write it as JSON, as in {{"one": "other"}}.') from None
 
 

@@ -18,7 +18,7 @@ from suffice.store.tables.grading import CalibrationRow, GradingRow
 from suffice.store.tables.reports import ReportRow
 from suffice.store.tables.runs import RunRow
 
-Description = tuple[str, str, str | None]
+type Description = tuple[str, str, str | None]
 """An entry's title, note and state."""
 
 # A result never changes, and a page of them is megabytes of JSON.

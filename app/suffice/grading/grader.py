@@ -28,7 +28,7 @@ class Grader:
         self,
         subjects: Subjects,
         labels: Iterable[Label],
-        judge: "Judge | None",
+        judge: Judge | None,
         calibration: JudgeStanding | None,
     ) -> None:
         if calibration and (judge is None or calibration.judge_version != judge.version):

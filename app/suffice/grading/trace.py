@@ -14,7 +14,7 @@ import msgspec
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e300)]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
-Record = dict[str, Any]
+type Record = dict[str, Any]
 
 MEASURES = ("cost", "latency_ms", "input_tokens", "output_tokens")
 THOUGHTS = frozenset({"thought", "think", "thinking", "reasoning", "plan"})
@@ -106,9 +106,9 @@ class Trace(Measured, kw_only=True):
 # For traces that were read and checked before. Users' files go through `inputs`.
 decode_trace = msgspec.json.Decoder(Trace).decode
 
-Progress = Callable[[float], None]
+type Progress = Callable[[float], None]
 # Traces can be gone through more than once. Each pass reports the share that it has read.
-TraceStream = Callable[[Progress], Iterable[Trace]]
+type TraceStream = Callable[[Progress], Iterable[Trace]]
 
 
 def as_text(value: Any) -> str:
@@ -130,14 +130,14 @@ def text_of(content: Any) -> str:
 def parse(raw: msgspec.Raw) -> Any:
     try:
         return _from_json(raw)
-    except (ValueError, RecursionError):  # Skipping over a value checks less than parsing it.
+    except ValueError, RecursionError:  # Skipping over a value checks less than parsing it.
         return parse_if_json(str(raw, errors="replace"))
 
 
 def parse_if_json(text: str) -> Any:
     try:
         return _from_json(text)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         return text
 
 

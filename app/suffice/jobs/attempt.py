@@ -56,7 +56,7 @@ def _failure(task: Task, job: Job[Any], cut_short: int, arguments: dict[str, Any
             else:
                 task.run(job, **arguments)
             return None
-        except (Unwanted, Interrupted, OperationalError):
+        except Unwanted, Interrupted, OperationalError:
             raise
         except SufficeError as error:
             return str(error)

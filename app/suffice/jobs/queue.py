@@ -1,10 +1,10 @@
 """Defining background tasks, and queueing them in the caller's transaction."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from procrastinate import App, SyncPsycopgConnector
 from sqlalchemy import func, select
@@ -19,7 +19,6 @@ from suffice.store.tables.base import JobRecord
 from suffice.words import count
 
 Queue = Literal["compute", "network"]
-AnyJob = TypeVar("AnyJob", bound=JobRecord)
 
 PROGRESS_SECONDS = 0.25
 _ADMISSION_LOCK = 0x5AFF1CF
@@ -37,7 +36,7 @@ class Interrupted(Exception):
 
 
 @dataclass
-class Job(Generic[AnyJob]):
+class Job[AnyJob: JobRecord]:
     """One run of a task. It may be run again after a fault, so its writes must bear repeating."""
 
     id: str
@@ -49,7 +48,7 @@ class Job(Generic[AnyJob]):
     _reported: float = field(default_factory=time.monotonic)
 
     @contextmanager
-    def locked(self) -> Iterator[tuple[Session, AnyJob]]:
+    def locked(self) -> Generator[tuple[Session, AnyJob]]:
         """A transaction, and the job's record. If nobody wants it any more, the job ends here."""
         with self.database.transaction() as db:
             try:
@@ -85,7 +84,7 @@ class Task:
     def name(self) -> str:
         return self.run.__name__
 
-    def submit(self, db: Session, settings: Settings, row: AnyJob) -> AnyJob:
+    def submit[AnyJob: JobRecord](self, db: Session, settings: Settings, row: AnyJob) -> AnyJob:
         """Add a record, and queue the one job that fills it in."""
         add(db, row)
         admit(db, settings, self.table)

@@ -1,7 +1,7 @@
 """Grading traces, and calibrating a judge, on this machine."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
@@ -80,7 +80,7 @@ def calibrate(
 
 
 @contextmanager
-def _without_collection() -> Iterator[None]:
+def _without_collection() -> Generator[None]:
     """Rules leave no cycles, and searching the results for some takes a tenth of the time."""
     was_on = gc.isenabled()
     gc.disable()
@@ -95,7 +95,7 @@ def _without_collection() -> Iterator[None]:
 
 
 @contextmanager
-def _judge(rubric: Rubric, cache: str | PathLike[str] | None) -> "Iterator[Judge]":
+def _judge(rubric: Rubric, cache: str | PathLike[str] | None) -> Generator[Judge]:
     # Grading by rules alone loads no HTTP client.
     from suffice.grading.judge.cache import FileCache
     from suffice.grading.judge.judge import Judge

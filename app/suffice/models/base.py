@@ -6,14 +6,12 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import pairwise, repeat
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, TypeAdapter, ValidationError
 from pydantic_core import CoreSchema
 
 from suffice.errors import InputError
-
-Item = TypeVar("Item")
 
 
 class Model(BaseModel):
@@ -49,7 +47,7 @@ class Options(Model):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
 
     @classmethod
-    def parse(cls, value: "Self | Mapping[str, Any] | str | bytes | None") -> Self:
+    def parse(cls, value: Self | Mapping[str, Any] | str | bytes | None) -> Self:
         """Validate a mapping or JSON text, raising an InputError that names each bad field."""
         try:
             if isinstance(value, str | bytes):
@@ -59,7 +57,7 @@ class Options(Model):
             raise InputError(describe_errors(error.errors())) from None
 
 
-class Page(Model, Generic[Item]):
+class Page[Item](Model):
     """One page of a long list."""
 
     items: list[Item]

@@ -1,13 +1,13 @@
 """Zip, tar and compressed files, unpacked one member at a time and within a limit."""
 
 import os
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from importlib import import_module
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO
+lazy import zipfile
 
 from suffice import limits
 from suffice.errors import InputError, LimitError, SufficeError
@@ -17,12 +17,9 @@ MAX_GROWTH = 200
 """How many times its packed size an archive may unpack to, once past `FREE_BYTES`."""
 FREE_BYTES = 128 * 2**20
 _IN_MEMORY_BYTES = 32 * 2**20
-_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
-_ZIP = "zipfile" if sys.version_info >= (3, 14) else "backports.zstd.zipfile"
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma", b"\x28\xb5/\xfd": _ZSTD}
-_ZIP_STORED, _ZIP_DEFLATED, _ZIP_BZIP2 = 0, 8, 12
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ": "lzma", b"\x28\xb5/\xfd": "zstd"}
 
-Blocks = Iterator[bytes]
+type Blocks = Iterator[bytes]
 
 
 @dataclass
@@ -68,16 +65,16 @@ def members(
                 yield member, content
 
 
-def open_zip(stream: IO[bytes], name: str) -> Any:
+def open_zip(stream: IO[bytes], name: str) -> zipfile.ZipFile:
     with damaged(name):
-        return import_module(_ZIP).ZipFile(stream)
+        return zipfile.ZipFile(stream)
 
 
-def zip_blocks(archive: Any, entry: Any, name: str) -> Blocks:
+def zip_blocks(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> Blocks:
     """The zip reader stops at the declared size, but only after it has unpacked a whole chunk."""
-    if entry.compress_type == _ZIP_BZIP2:
+    if entry.compress_type == zipfile.ZIP_BZIP2:
         raise InputError(f"{name} is a zip compressed with bzip2. Pack it as an ordinary zip.")
-    is_bounded = entry.compress_type in (_ZIP_STORED, _ZIP_DEFLATED)
+    is_bounded = entry.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
     with damaged(name):
         yield from blocks_of(archive.open(entry), 2**20 if is_bounded else 4096)
 
@@ -88,7 +85,7 @@ def blocks_of(stream: IO[bytes], length: int = 2**20) -> Blocks:
 
 
 @contextmanager
-def spooled(blocks: Blocks) -> Iterator[IO[bytes]]:
+def spooled(blocks: Blocks) -> Generator[IO[bytes]]:
     """A seekable copy, in memory if it is small and otherwise in a file with no name."""
     with SpooledTemporaryFile(_IN_MEMORY_BYTES) as copy:
         for block in blocks:
@@ -97,7 +94,7 @@ def spooled(blocks: Blocks) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def damaged(name: str) -> Iterator[None]:
+def damaged(name: str) -> Generator[None]:
     """Around a library that parses a binary format: each has many errors for a broken file."""
     try:
         yield
@@ -115,7 +112,7 @@ def damaged(name: str) -> Iterator[None]:
 def _decompressed(stream: IO[bytes], module: str, name: str, allowance: Allowance) -> Blocks:
     length = stream.seek(0, os.SEEK_END)
     stream.seek(0)
-    for block in blocks_of(import_module(module).open(stream)):
+    for block in blocks_of(import_module(f"compression.{module}").open(stream)):
         allowance.spend(len(block), name, unread=length - stream.tell())
         yield block
 

@@ -10,7 +10,7 @@ from suffice.readers.problems import some
 from suffice.readers.splits import instance_rows, split_named, whole_split
 
 Tasks = frozenset[str]
-NamedTasks = tuple[str, Tasks]
+type NamedTasks = tuple[str, Tasks]
 """Task ids, and where they come from."""
 
 

@@ -13,9 +13,9 @@ import pandas as pd
 from suffice.attempts.parquet import Notes
 from suffice.attempts.text import Coded, clean, concat_text, labelled, spell
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 """An attempt, under the plain table's column names."""
-Columns = dict[str, Any]
+type Columns = dict[str, Any]
 """Attempts under those names: `Coded` for text, and otherwise numpy arrays."""
 
 _GENERIC = {
@@ -65,7 +65,7 @@ class Table(_Part):
     """A plain table."""
 
     columns: Columns
-    numbers: "pd.Index[int]"
+    numbers: pd.Index[int]
     """What the file calls each row."""
     unit: str
     chosen: bool

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from contextlib import contextmanager
 
 from suffice.errors import InputError
@@ -17,7 +17,7 @@ class NotResultsError(InputError):
 
 
 @contextmanager
-def expected_shape(name: str, format: str) -> Iterator[None]:
+def expected_shape(name: str, format: str) -> Generator[None]:
     """Around code that trusts a harness's file to have the fields that the harness writes."""
     try:
         yield

@@ -19,7 +19,7 @@ def has_transcripts(file: File) -> bool:
     return (may_be or file.kind == "eval") and any(_harnesses(file))
 
 
-def transcripts(file: File, options: ReadOptions) -> Iterator[tuple["Run", "Row", Any]]:
+def transcripts(file: File, options: ReadOptions) -> Iterator[tuple[Run, Row, Any]]:
     """Each attempt's run, its row, and the harness's own record of it.
 
     Once every file is read, `name_systems` settles each run's `system` and each row's `trial`.

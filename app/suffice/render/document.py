@@ -8,7 +8,7 @@ class Caution(str):
     """A paragraph that should stand out."""
 
     @classmethod
-    def about(cls, label: str, texts: Iterable[str]) -> list["Caution"]:
+    def about(cls, label: str, texts: Iterable[str]) -> list[Caution]:
         lines = "\n".join(f"{label}: {text}" for text in texts)
         return [cls(lines)] if lines else []
 

@@ -48,7 +48,7 @@ def _as_json(value: Any) -> Any:
     """A score is often a numpy number. Any other object is no reason to lose the score."""
     try:
         return float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
 
 

@@ -17,7 +17,7 @@ from suffice import words
 from suffice.errors import InputError
 from suffice.runner.handle import RunHandle
 
-_by_eval: "WeakValueDictionary[str, Stopping]" = WeakValueDictionary()
+_by_eval: WeakValueDictionary[str, Stopping] = WeakValueDictionary()
 
 
 def stop_when_decided(task: Task, run: RunHandle, metric: str | None = None) -> Task:

@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -76,7 +76,7 @@ def default_folder(system: str) -> Path:
 
 
 @contextmanager
-def open_journal(folder: Path | None) -> Iterator[Journal | None]:
+def open_journal(folder: Path | None) -> Generator[Journal | None]:
     if folder is None:
         yield None
         return

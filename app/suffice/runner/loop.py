@@ -6,7 +6,6 @@ from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
 
 from suffice import words
 from suffice.errors import ConflictError, InputError, SufficeError, UnavailableError
@@ -25,8 +24,7 @@ POLL_SECONDS = 1
 # How long tasks go on running while the server can't be reached.
 OUTAGE_SECONDS = 600
 
-Reply = TypeVar("Reply")
-OnResult = Callable[[TaskResult, Run], None]
+type OnResult = Callable[[TaskResult, Run], None]
 _log = logging.getLogger(__name__)
 
 
@@ -145,7 +143,7 @@ class Runner:
             return self._run.get()
 
 
-def _patiently(request: Callable[[], Reply]) -> Reply:
+def _patiently[Reply](request: Callable[[], Reply]) -> Reply:
     """Wait out a server's restart, since giving up would end tasks that are being paid for."""
     deadline = time.monotonic() + OUTAGE_SECONDS
     while time.monotonic() < deadline:

@@ -30,7 +30,7 @@ class Launcher:
     on_result: OnResult | None = None
     on_start: Callable[[Run], None] | None = None
 
-    def in_process(self, attempts: "Attempts", config: RunConfig) -> Run:
+    def in_process(self, attempts: Attempts, config: RunConfig) -> Run:
         # A runner that only talks to a server starts sooner without pandas.
         from suffice.analysis.live import LiveRun, RunSetup
 
@@ -42,7 +42,7 @@ class Launcher:
         return self._run(start, server=None, dataset=attempts.content_hash, **config.model_dump())
 
     def on_server(
-        self, client: "Client", config: RunConfig, dataset: str, dataset_id: Callable[[], str]
+        self, client: Client, config: RunConfig, dataset: str, dataset_id: Callable[[], str]
     ) -> Run:
         """`dataset` identifies the data, and `dataset_id` is asked only if the run is new."""
 

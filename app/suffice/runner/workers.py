@@ -183,7 +183,7 @@ def _parse(line: str) -> Any:
         if line.startswith("{"):
             return json.loads(line)
         return TaskResult.parse({"task": "", "score": line.strip('"')}).score
-    except (ValueError, InputError):
+    except ValueError, InputError:
         raise TaskFailed(
             "the last line of output must be a score from 0 to 1, or a JSON object,"
             f" not {line[:200]!r}"

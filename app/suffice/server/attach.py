@@ -1,6 +1,6 @@
 """Reaching the service's database from another command."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import ExitStack, closing, contextmanager
 
 from suffice.errors import InputError
@@ -18,7 +18,7 @@ def reachable_url(settings: Settings) -> str | None:
 
 
 @contextmanager
-def attach(settings: Settings, *, create: bool = False) -> Iterator[Database]:
+def attach(settings: Settings, *, create: bool = False) -> Generator[Database]:
     """The database. If it is embedded and no server is running, it runs for this block."""
     with ExitStack() as stack:
         url = reachable_url(settings)

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -67,7 +67,7 @@ def runtime_folder(data_dir: Path, stack: ExitStack) -> Path:
 
 
 @contextmanager
-def removed_on_failure(data_dir: Path, had_folder: bool) -> Iterator[None]:
+def removed_on_failure(data_dir: Path, had_folder: bool) -> Generator[None]:
     try:
         yield
     except BaseException:

@@ -4,7 +4,7 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,7 +35,7 @@ class Postgres:
 
 
 @contextmanager
-def embedded_postgres(data_dir: Path, *, tentative: bool = False) -> Iterator[Postgres]:
+def embedded_postgres(data_dir: Path, *, tentative: bool = False) -> Generator[Postgres]:
     """Run Postgres on a data folder, which is made if need be.
 
     If the block fails, a `tentative` start removes the database that it made. (A start that

@@ -90,7 +90,7 @@ def restore_backup(database: Database, path: Path) -> None:
             upgrade(db.connection())
     except OSError as error:
         raise InputError(f"Can't read {path}: {error.strerror}.") from None
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValidationError, psycopg.DataError):
+    except zipfile.BadZipFile, zlib.error, KeyError, ValidationError, psycopg.DataError:
         raise InputError(f"{path} is damaged, or is not from `suffice backup`.") from None
     except CommandError:
         raise InputError(f"{path} is from a newer Suffice. Upgrade, then restore it.") from None

@@ -4,12 +4,9 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
-from typing import Generic, TypeVar
-
-Value = TypeVar("Value")
 
 
-class Cache(Generic[Value]):
+class Cache[Value]:
     """The most recently used values. Threads that ask for the same one share a single load."""
 
     def __init__(self, capacity: int, entries: int = 100) -> None:

@@ -1,7 +1,5 @@
 """Price tables by version. A version means the same prices for ever."""
 
-from typing import TypeVar
-
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
@@ -11,8 +9,6 @@ from suffice.models.standings import StatisticsOptions
 from suffice.store.records import as_model, read
 from suffice.store.tables.gates import PriceTableRow
 
-Config = TypeVar("Config", bound=StatisticsOptions)
-
 
 def save_prices(db: Session, table: PriceTable) -> None:
     """Saving the same table again does nothing."""
@@ -21,7 +17,7 @@ def save_prices(db: Session, table: PriceTable) -> None:
     _check_same(table, read(db, PriceTable, PriceTableRow, table.version))
 
 
-def with_prices(db: Session, config: Config) -> Config:
+def with_prices[Config: StatisticsOptions](db: Session, config: Config) -> Config:
     """The config with a stored table in place of its version."""
     asked = config.prices
     if asked is None:

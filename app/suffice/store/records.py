@@ -1,7 +1,7 @@
 """Reading, adding, ending and removing records of any table."""
 
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy import Executable, Select, any_, bindparam, func, select, update
@@ -12,13 +12,10 @@ from suffice.models.stored import ACTIVE, Status
 from suffice.store.database import Database
 from suffice.store.tables.base import SHOWN, JobRecord, Record, now
 
-AnyRecord = TypeVar("AnyRecord", bound=Record)
-AnyModel = TypeVar("AnyModel", bound=BaseModel)
-
 ENDED_CHANNEL = "suffice_ended"
 
 
-def fetch(
+def fetch[AnyRecord: Record](
     db: Session, table: type[AnyRecord], id: str, *options: Any, lock: bool = False
 ) -> AnyRecord:
     """The record with this id. With `lock`, nobody else changes it until the transaction ends."""
@@ -34,20 +31,20 @@ def fetch(
     return row
 
 
-def add(db: Session, row: AnyRecord) -> AnyRecord:
+def add[AnyRecord: Record](db: Session, row: AnyRecord) -> AnyRecord:
     """Insert a record now, so that it has its id."""
     db.add(row)
     db.flush()
     return row
 
 
-def newest_first(table: type[AnyRecord], **filters: Any) -> Select[AnyRecord]:
+def newest_first[AnyRecord: Record](table: type[AnyRecord], **filters: Any) -> Select[AnyRecord]:
     """A table's records with the given values. A filter of None is left out."""
     given = {name: value for name, value in filters.items() if value is not None}
     return select(table).filter_by(**given).order_by(table.created_at.desc(), table.id)
 
 
-def as_model(model: type[AnyModel], row: Record, **fields: Any) -> AnyModel:
+def as_model[AnyModel: BaseModel](model: type[AnyModel], row: Record, **fields: Any) -> AnyModel:
     """A model with the given fields, then the record's columns, and then its details."""
     columns = model.model_fields.keys() & row.__table__.columns.keys()
     fields |= {name: getattr(row, name) for name in columns}
@@ -56,7 +53,9 @@ def as_model(model: type[AnyModel], row: Record, **fields: Any) -> AnyModel:
     return model.model_validate(fields)
 
 
-def read(db: Session, model: type[AnyModel], table: type[Record], id: str) -> AnyModel:
+def read[AnyModel: BaseModel](
+    db: Session, model: type[AnyModel], table: type[Record], id: str
+) -> AnyModel:
     return as_model(model, fetch(db, table, id, undefer_group(SHOWN)))
 
 

@@ -57,7 +57,7 @@ class Evidence:
         self._expected = np.maximum(self.counts, np.array(trials)[:, None])
         self.attempt_scores = attempt_scores(attempts, config.errors)
         self.scores = self.observe(self.attempt_scores)
-        self.candidate_gaps, self.baseline_gaps = map(_gaps, self.scores, trials)
+        self.candidate_gaps, self.baseline_gaps = map(_gaps, self.scores, trials, strict=True)
 
     def observe(self, values: Floats) -> list[Observed]:
         """The candidate's and the baseline's part of a column."""

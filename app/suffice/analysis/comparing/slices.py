@@ -18,7 +18,7 @@ from suffice.models.reading import RUN_TAGS
 from suffice.models.standings import Finding
 from suffice.words import listing
 
-Names = NDArray[np.object_]
+type Names = NDArray[np.object_]
 
 MAX_SLICES = 10_000
 MAX_DEFAULT_VALUES = 200

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +27,6 @@ from suffice.models.report import (
     Sufficiency,
 )
 
-Choice = TypeVar("Choice", str, float)
 SomeTargets = Targets | Mapping[str, float | None] | None
 """Any target that is not given keeps the report's value."""
 
@@ -40,7 +39,7 @@ class Report:
         self._record = record
 
     @classmethod
-    def from_blobs(cls, result: ReportResult, load: Callable[[str], bytes]) -> "Report":
+    def from_blobs(cls, result: ReportResult, load: Callable[[str], bytes]) -> Report:
         return cls(result, Record.from_blobs(load))
 
     def to_blobs(self) -> dict[str, bytes]:
@@ -234,7 +233,7 @@ class Report:
         return _choose("budget_pct", budget_pct, self.result.config.budgets_pct)
 
 
-def _choose(field: str, value: Choice | None, choices: list[Choice]) -> int:
+def _choose[Choice: (str, float)](field: str, value: Choice | None, choices: list[Choice]) -> int:
     if value is None:
         return 0
     if value not in choices:

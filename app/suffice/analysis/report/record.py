@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
 from itertools import product
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from suffice.core.leaderboard import Flags, Ints, is_better
 from suffice.models.base import Model
 from suffice.models.config import Policy, ReportConfig
 from suffice.models.report import ExcludedSystem, Spend
-
-Value = TypeVar("Value")
 
 _MOST_REMEMBERED = 256
 _FACTS = "facts"
@@ -65,7 +63,7 @@ class Record:
         self._remembered: dict[Hashable, Any] = {}
 
     @classmethod
-    def from_blobs(cls, load: Callable[[str], bytes]) -> "Record":
+    def from_blobs(cls, load: Callable[[str], bytes]) -> Record:
         return cls(Facts.model_validate_json(load(_FACTS)), {}, load)
 
     def to_blobs(self) -> dict[str, bytes]:
@@ -88,7 +86,7 @@ class Record:
             self.arrays(PAIRS)["gaps_could_change"][threshold] & self.roster.comparable
         )
 
-    def remember(self, key: Hashable, work_out: Callable[[], Value]) -> Value:
+    def remember[Value](self, key: Hashable, work_out: Callable[[], Value]) -> Value:
         """Questions come in runs that differ in one target, and share most of their work."""
         if (known := self._remembered.get(key)) is None:
             if len(self._remembered) >= _MOST_REMEMBERED:

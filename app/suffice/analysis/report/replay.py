@@ -25,7 +25,7 @@ from suffice.core.rules import RULES
 from suffice.models.config import Policy, ReportConfig
 from suffice.models.report import ExcludedSystem, Spend
 
-Progress = Callable[[float], None]
+type Progress = Callable[[float], None]
 """Takes the share of the work that is done. It may raise to stop the work."""
 
 

@@ -37,7 +37,7 @@ _RIDGE = 4.0
 # From this many totals up, adding row by row is quicker than numpy's cumsum, with the same result.
 _WIDE = 150
 
-Numbers = dict[str, Floats]
+type Numbers = dict[str, Floats]
 
 _TOTALS = (
     "seen", "score", "history", "baseline", "hh", "hb", "bb", "hs", "bs",

@@ -15,7 +15,7 @@ from suffice.core.replay.setup import Setup, Strategy
 from suffice.core.replay.sums import Orders, RunningSums, Table
 from suffice.core.replay.tiles import Tile
 
-Counts = NDArray[np.uint16]
+type Counts = NDArray[np.uint16]
 
 # Orders are taken a few at a time, so that the working arrays stay in cache.
 _CASES_AT_ONCE = 400_000

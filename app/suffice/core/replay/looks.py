@@ -19,7 +19,7 @@ class Change:
     """Positions by orders by 1. None where every weight rises from 0 to 1."""
 
     @classmethod
-    def between(cls, before: Floats, now: Floats) -> "Change":
+    def between(cls, before: Floats, now: Floats) -> Change:
         by = now - before
         same = by == 0
         if by.shape[1] == 1:
@@ -47,7 +47,7 @@ class Looks:
     @classmethod
     def of(
         cls, groups: Ints, sizes: Ints, revealed: Ints, slack: int, rule: Rule, dtype: np.dtype
-    ) -> "Looks":
+    ) -> Looks:
         """`groups` is the group at each position of each order."""
         counts = group_counts(groups, revealed, len(sizes))
         covered = np.asarray((counts >= coverage_needs(sizes, revealed, slack)).all(axis=2))

@@ -18,7 +18,7 @@ from suffice.core.replay.kernel import Counts, TileReplay, cleared_shape
 from suffice.core.replay.setup import Setup, Strategy
 from suffice.core.replay.tiles import Tile, count_tiles, cut_tiles
 
-ShardCounts = dict[str, NDArray[Any]]
+type ShardCounts = dict[str, NDArray[Any]]
 
 _SHARDS_WANTED = 24
 _SHORTEST_SHARD_SECONDS = 0.2

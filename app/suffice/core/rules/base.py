@@ -37,7 +37,7 @@ class Sums:
     """What the rule worked out from the group counts: rows of one column for each order."""
     cases: Cases | None = None
 
-    def both_ways(self) -> "Sums":
+    def both_ways(self) -> Sums:
         """These pairs, and after them the same pairs the other way round."""
         powers = tuple(
             np.concatenate([power, power if i % 2 else -power], axis=1)

@@ -2,7 +2,7 @@
 
 import math
 from functools import lru_cache
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, pairwise, starmap
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def clears_by_resampling(
     under = np.empty(len(order))
     # Cases come sorted by order, so a few orders' scores serve a run of them.
     starts = np.flatnonzero(np.diff(order // max(1, _SYSTEMS_AT_ONCE // systems), prepend=-1))
-    for run in map(slice, starts, [*starts[1:], len(order)]):
+    for run in starmap(slice, pairwise([*starts, len(order)])):
         wanted = order[run] * systems + cases.pairs[:, pair[run]]
         distinct, sides = np.unique(wanted, return_inverse=True)
         revealed = cases.scores.take(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, Union
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from pydantic import BaseModel, ValidationError
@@ -16,9 +16,8 @@ from suffice.readers.walk import FileSource, Upload, walk
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Parsed = TypeVar("Parsed", bound=BaseModel)
 
-Records = Union[FileSource, Iterable[FileSource], Iterable[Mapping[str, Any]], "DataFrame"]
+type Records = FileSource | Iterable[FileSource] | Iterable[Mapping[str, Any]] | DataFrame
 """A path, several paths, or the records themselves."""
 Document = str | PathLike[str] | Mapping[str, Any]
 
@@ -69,14 +68,14 @@ def without_nulls(record: Any) -> Any:
     return {key: value for key, value in record.items() if value is not None or key == "input"}
 
 
-def validate(model: type[Parsed], record: Any, place: str) -> Parsed:
+def validate[Parsed: BaseModel](model: type[Parsed], record: Any, place: str) -> Parsed:
     try:
         return model.model_validate(record)
     except ValidationError as error:
         raise InputError(f"{place}: {describe_errors(error.errors()[:5])}.") from None
 
 
-def read_document(model: type[Parsed], document: Parsed | Document) -> Parsed:
+def read_document[Parsed: BaseModel](model: type[Parsed], document: Parsed | Document) -> Parsed:
     """One JSON object, from a file or a dict."""
     content: Any = document
     place = model.__name__

@@ -125,7 +125,7 @@ class TraceFiles:
                     on_progress(stream.tell() / size)
                 try:
                     trace: Trace | None = _decode(line)
-                except (ValueError, RecursionError):  # A NaN, a null, a blank or a mistake.
+                except ValueError, RecursionError:  # A NaN, a null, a blank or a mistake.
                     trace = None
                 if not (trace and trace.steps and trace.system in systems):
                     place = f"{file.name}, line {number}"

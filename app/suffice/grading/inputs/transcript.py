@@ -31,8 +31,8 @@ class _Call(Struct, gc=False):
     arguments: Raw = NULL
     input: Raw = NULL
     args: Raw = NULL
-    function: "_Call | str | None" = None
-    custom: "_Call | None" = None
+    function: _Call | str | None = None
+    custom: _Call | None = None
 
 
 class _Usage(Struct, gc=False):

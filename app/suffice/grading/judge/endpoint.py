@@ -138,7 +138,7 @@ class Endpoint:
                 "refusal" if message.get("refusal") else str(reason),
                 Tokens(int(used[0] or most.input), int(used[1] or most.output)),
             )
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except ValueError, LookupError, TypeError, AttributeError, RecursionError:
             return Completion("", "unreadable", most)
 
     def _scrub(self, text: str) -> str:

@@ -5,7 +5,7 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -19,8 +19,6 @@ from suffice.grading.subjects import Subject
 from suffice.grading.trace import fingerprint, to_json
 from suffice.models.calibration import JudgeStanding, JudgeUsage
 from suffice.models.rubric import Rubric
-
-Tag = TypeVar("Tag")
 
 MAX_QUESTION_CHARACTERS = 400_000
 
@@ -59,7 +57,7 @@ class Judge:
         self._errors: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
 
-    def ask_all(
+    def ask_all[Tag](
         self,
         subjects: Iterable[tuple[Tag, Subject]],
         data_version: str,

@@ -1,7 +1,7 @@
 """One job's cap on tokens and cost."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import contextmanager
 
 from suffice.grading.judge.settings import PREFIX, JudgeSettings
@@ -17,7 +17,7 @@ class Spending:
         self._changed = threading.Condition()
 
     @contextmanager
-    def reserve(self, most: Tokens) -> Iterator[None]:
+    def reserve(self, most: Tokens) -> Generator[None]:
         with self._changed:
             while not self._affords(self.spent.plus(self._held).plus(most)):
                 if not any(self._held):

@@ -23,7 +23,7 @@ class Tokens(NamedTuple):
     input: int = 0
     output: int = 0
 
-    def plus(self, other: "Tokens", times: int = 1) -> "Tokens":
+    def plus(self, other: Tokens, times: int = 1) -> Tokens:
         return Tokens(self.input + times * other.input, self.output + times * other.output)
 
 

@@ -45,7 +45,7 @@ class _Compiled(Struct, gc=False):
 
 
 # A rule that a trace didn't pass, with its misses, or None if it had nothing to go on.
-_Unpassed = tuple[_Compiled, Sequence[Miss] | None]
+type _Unpassed = tuple[_Compiled, Sequence[Miss] | None]
 
 
 class CaseRules(Struct, gc=False):
@@ -92,7 +92,7 @@ class Rulebook:
             for rule, evidence, unpassed in zip(column, views, results, strict=True):
                 if rule is not None and ((misses := rule.check(evidence)) or misses is None):
                     unpassed.append((rule, misses))
-        return list(map(self._ruling, cases, results))
+        return list(map(self._ruling, cases, results, strict=True))
 
     def _ruling(self, case: CaseRules, unpassed: list[_Unpassed]) -> Ruling:
         findings: list[Finding] = []

@@ -59,7 +59,7 @@ class Miss(NamedTuple):
 
 
 # A check returns its misses, or None if the trace gives it nothing to go on.
-Check = Callable[[Evidence], Sequence[Miss] | None]
+type Check = Callable[[Evidence], Sequence[Miss] | None]
 PASSED: Sequence[Miss] = ()
 
 

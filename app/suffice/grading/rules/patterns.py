@@ -15,7 +15,7 @@ MAX_PROGRAM_SIZE = 5_000
 _MOST_REMEMBERED = 1024
 
 # Picks out some of the tools that a trace called.
-ToolFilter = Callable[[set[str]], set[str] | frozenset[str]]
+type ToolFilter = Callable[[set[str]], set[str] | frozenset[str]]
 
 
 @lru_cache(maxsize=1024)

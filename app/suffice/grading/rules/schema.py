@@ -100,7 +100,7 @@ def _target(reference: str, root: Any) -> Any:
         for part in path:
             key = part.replace("~1", "/").replace("~0", "~")
             root = root[int(key) if isinstance(root, list) else key]
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         raise InputError(
             f"the schema's reference {quoted(reference)} is not a path inside the schema; "
             "copy its target into $defs and refer to it as #/$defs/NAME"

@@ -60,7 +60,7 @@ def elapsed_ms(start: Any, end: Any) -> float | str | None:
         return None
     try:
         spans = [datetime.fromisoformat(end) - datetime.fromisoformat(start)]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         # Whether days or months come first, the shorter span is the true one.
         readings = [
             [moment(str(one).strip(), flag) for one in (start, end)] for flag in (False, True)

@@ -30,7 +30,7 @@ _OWN_METRICS = (
 _NOT_SCORES = re.compile("num_|training_|finish_|inference_|batch_|prompt_trunc|logprob|max_prob")
 _SETTINGS = ("method", "max_train_instances", "temperature")
 
-Instances = dict[tuple[str, Any, Any], dict[str, Any]]
+type Instances = dict[tuple[str, Any, Any], dict[str, Any]]
 """Each stat's mean, by split, instance and trial."""
 
 

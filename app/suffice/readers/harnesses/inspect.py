@@ -1,7 +1,7 @@
 """Inspect AI. Epochs are trials, and the score is the headline scorer's."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -63,7 +63,7 @@ def transcripts(file: File, options: ReadOptions) -> Iterator[tuple[Run, Row, An
 
 
 @contextmanager
-def _open_log(file: File, whole: bool) -> Iterator[tuple[Any, Iterable[Any]]]:
+def _open_log(file: File, whole: bool) -> Generator[tuple[Any, Iterable[Any]]]:
     """The header and the samples. Unless `whole`, an .eval's far smaller summaries will do."""
     if file.kind == "json":
         yield file.json, file.json.get("samples") or []

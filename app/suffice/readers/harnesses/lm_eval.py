@@ -18,7 +18,7 @@ _NOT_METRICS = {"doc_id", "target", "doc", "filter", "metrics"}
 _PROMPTING = ("system_instruction_sha", "chat_template_sha", "fewshot_as_multiturn")
 _NO_SAMPLES = "it has only totals. Run lm_eval with --log_samples, and give those files too."
 
-Scores = dict[str, dict[Any, Any]]
+type Scores = dict[str, dict[Any, Any]]
 """For each "metric,filter", each document's value."""
 
 

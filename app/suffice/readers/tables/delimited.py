@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,7 @@ _REPETITIVE = ("system", "task", "group", "trial", "benchmark", "status", "date"
 _CODED = pa.dictionary(pa.int32(), pa.string())
 _NOT_A_TABLE = "it is not a table with system, task and score columns, or a harness's result file."
 
-Buffer: TypeAlias = Any
+type Buffer = Any
 """Bytes, or an Arrow buffer of them."""
 
 
@@ -120,7 +120,7 @@ def _rows(lines: list[str], separator: str) -> Iterator[tuple[list[str], int]]:
 
 def _body(
     data: Buffer, header: _Header, kinds: dict[str, Any], name: str
-) -> tuple[list[Cells], "pd.Index[int]"]:
+) -> tuple[list[Cells], pd.Index[int]]:
     """The cells under the header, as text, and the number of each row."""
     *line_ends, quotes, shields = count_bytes(data, b"\n\r\"'")
     check_size(0 if quotes else max(line_ends) - header.row)

@@ -23,7 +23,7 @@ _COLUMN = re.compile(rb"""\sr=["']([A-Za-z]{1,9})\d""")
 _ROW = re.compile(rb"""\sr=["'][A-Za-z]*(\d{1,12})""")
 _SHARED_STRING = re.compile(rb"""t=["']s["'][^<]*<[\w:]*v>(\d{1,9})""")
 
-_Cell = tuple[int, int]
+type _Cell = tuple[int, int]
 """A row and a column."""
 
 

@@ -6,7 +6,7 @@ from suffice.readers.problems import NotResultsError, option, quoted, some
 from suffice.readers.tables.roles import ROLES, RoleOf, fold, rank_of, role_of
 from suffice.readers.tables.sheet import Sheet
 
-Layout = dict[str, list[int]]
+type Layout = dict[str, list[int]]
 """For each of our columns, the sheet's. Several are joined into one name."""
 
 _JOINABLE = ("system", "task", "group", "trial", "benchmark")

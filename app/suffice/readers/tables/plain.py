@@ -1,6 +1,6 @@
 """A sheet to a table of attempts: its shape is found, and its rows are checked."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -97,7 +97,7 @@ def sheet_table(sheet: Sheet, path: PurePosixPath, options: ReadOptions, chosen:
 
 
 @contextmanager
-def _skipped_if(doubtful: bool, sheet: Sheet) -> Iterator[None]:
+def _skipped_if(doubtful: bool, sheet: Sheet) -> Generator[None]:
     """A fault in a sheet that may never have been results only shows that it isn't."""
     try:
         yield

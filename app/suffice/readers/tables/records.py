@@ -22,7 +22,7 @@ KEY = "key"
 _BATCH_BYTES = 4 * 2**20
 _MAX_NESTED_KEYS = 50
 
-Batch = tuple[Sequence[int], Sequence[Any]]
+type Batch = tuple[Sequence[int], Sequence[Any]]
 """Records, and the number of each."""
 
 
@@ -97,7 +97,7 @@ def _line_batches(file: File) -> Iterator[Batch]:
             records = []
         if len(records) != len(texts):  # Find the line to blame.
             places = (f"{file.name}, line {number}" for number in numbers)
-            records = list(map(parse_json, texts, places))
+            records = list(map(parse_json, texts, places, strict=True))
         yield numbers, records
 
 

@@ -45,7 +45,7 @@ OWN, USUAL, LAST_RESORT = range(3)
 _MAX_NAME_LENGTH = 50
 _UNNAMED = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
 
-RoleOf = Callable[[str], str | None]
+type RoleOf = Callable[[str], str | None]
 """What a column of this name would be, if anything."""
 
 

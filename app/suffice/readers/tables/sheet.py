@@ -25,7 +25,7 @@ class Sheet:
     format: str
     header: list[str]
     columns: list[Cells]
-    numbers: "pd.Index[int]"
+    numbers: pd.Index[int]
     """What the file calls each row."""
     unit: str = "row"
     separator: str = ""
@@ -48,7 +48,7 @@ class Sheet:
         name = quoted(self.header[column])
         return InputError(f"{self.place(row)}: {quoted(spell(value))} in column {name} {complaint}")
 
-    def take(self, rows: NDArray[np.intp]) -> "Sheet":
+    def take(self, rows: NDArray[np.intp]) -> Sheet:
         columns = [cells.take(rows) for cells in self.columns]
         return replace(self, columns=columns, numbers=self.numbers[rows])
 

@@ -41,7 +41,7 @@ _YES_OR_NO = ("true", "false", "yes", "no")
 
 class Wide(NamedTuple):
     columns: Columns
-    numbers: "pd.Index[int]"
+    numbers: pd.Index[int]
     warnings: list[str]
     odd_tasks: list[str]
 
