@@ -7,20 +7,18 @@ from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from types import ModuleType
-from typing import Any
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi_offline import FastAPIOffline
 from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from suffice.api import problems, routes
 from suffice.api.guard import Guard
 from suffice.api.observer import Observer
+from suffice.api.reference import add_reference
 from suffice.api.routing import MAX_JSON_BYTES, MAX_UPLOAD_FILES
 from suffice.api.waiting import Watcher
 from suffice.discovery import modules_of
-from suffice.models.problem import Problem
 from suffice.settings import Settings
 from suffice.store.database import POOL_SIZE, Database
 
@@ -31,12 +29,11 @@ UPLOADS_AT_ONCE = 4
 def create_api(settings: Settings, database: Database) -> FastAPI:
     # FastAPI silences this while it builds a validator, but ours are built later, on first use.
     warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
-    app = FastAPIOffline(
+    app = FastAPI(
         title="Suffice",
         summary="How few benchmark tasks reach the same decisions as the full run.",
         version=version("suffice"),
-        # ReDoc calls a CDN.
-        redoc_url=None,
+        docs=None,
         lifespan=_lifespan,
         exception_handlers=dict.fromkeys(problems.EXPECTED, problems.handle),
         form_limits={"max_files": MAX_UPLOAD_FILES, "max_part_size": MAX_JSON_BYTES},
@@ -56,7 +53,7 @@ def create_api(settings: Settings, database: Database) -> FastAPI:
             allow_headers=["*"],
             expose_headers=["Location", "X-Request-ID"],
         )
-    _complete_openapi(app)
+    add_reference(app)
     return app
 
 
@@ -74,18 +71,3 @@ async def _lifespan(app: FastAPI) -> AsyncGenerator[None]:
     yield
     listening.cancel()
     await asyncio.wait([listening])
-
-
-def _complete_openapi(app: FastAPI) -> None:
-    """Add what the middleware does, which FastAPI can't see."""
-    generate = app.openapi
-
-    def openapi() -> dict[str, Any]:
-        schema = generate()
-        schema["components"]["schemas"]["Problem"] = Problem.model_json_schema()
-        schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-        schema["security"] = [{"key": []}] + ([] if app.state.settings.api_key else [{}])
-        schema["paths"]["/healthz"]["get"]["security"] = []
-        return schema
-
-    app.openapi = openapi  # type: ignore[method-assign]
