@@ -8,6 +8,6 @@ down_revision = None
 
 
 def upgrade() -> None:
-    # This is the schema of procrastinate 3.10, which pyproject.toml pins. Moving the pin needs a
-    # new revision that applies procrastinate's own migrations.
+    # This is the schema of the procrastinate that pyproject.toml pins. Moving the pin needs a
+    # revision like 0007, for the databases that were made before.
     op.get_bind().exec_driver_sql(SchemaManager.get_schema().replace("%", "%%"))
