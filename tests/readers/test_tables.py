@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import unicodedata
+from compression import zstd
 from datetime import date
 
 import pandas as pd
@@ -38,6 +39,7 @@ SAVED = {
     "usual names": "Model,Instance ID,REPO,Resolved,cost_usd,Date\n" + BODY,
     "shuffled": FRAME.iloc[::-1, ::-1].to_csv(),
     "gzip": gzip.compress(CLEAN.encode()),
+    "zstd": zstd.compress(CLEAN.encode()),
     "JSON": FRAME.to_json(orient="records", indent=1),
     "JSON by column": FRAME.to_json(),
     "JSON split": FRAME.to_json(orient="split"),

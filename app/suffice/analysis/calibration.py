@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from statistics import median_low, multimode
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,9 +25,7 @@ from suffice.models import calibration as shapes
 from suffice.models.calibration import Agreement, Calibration, CalibrationStatus, Label
 from suffice.models.rubric import Rubric
 from suffice.words import count, percent
-
-if TYPE_CHECKING:
-    from suffice.grading.judge.judge import Judge
+lazy from suffice.grading.judge.judge import Judge
 
 MIN_TRACES = 30
 MIN_OUTSIDE_COMMONEST_CLASS = 5

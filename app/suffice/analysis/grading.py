@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import compress, groupby
 from math import fsum
 from operator import attrgetter, truediv
-from typing import TYPE_CHECKING
 
 from suffice.grading.grader import Grader
 from suffice.grading.subjects import Subjects
@@ -20,10 +19,9 @@ from suffice.models.grading import (
     SystemGrades,
 )
 from suffice.words import count, listing
-
-if TYPE_CHECKING:
-    from suffice.attempts.table import Attempts
-    from suffice.grading.judge.judge import Judge
+lazy from suffice.analysis.graded_table import graded_table
+lazy from suffice.attempts.table import Attempts
+lazy from suffice.grading.judge.judge import Judge
 
 
 def grade_traces(
@@ -66,8 +64,6 @@ class Graded:
 
     @cached_property
     def attempts(self) -> Attempts:
-        from suffice.analysis.graded_table import graded_table  # It loads pandas.
-
         return graded_table(self._grader, self.summary.warnings)
 
 

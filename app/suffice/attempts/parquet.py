@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+lazy import pyarrow.parquet as pq
 
 from suffice.attempts.table import Attempts
 from suffice.attempts.text import concat_rows
@@ -33,8 +34,6 @@ def plain_table(attempts: Attempts) -> pd.DataFrame:
 
 
 def pack(attempts: Attempts) -> bytes:
-    import pyarrow.parquet as pq
-
     notes = Notes(warnings=list(attempts.warnings), origin=attempts.origin)
     table = pa.Table.from_pandas(plain_table(attempts), preserve_index=False)
     table = table.replace_schema_metadata({NOTES_KEY: notes.model_dump_json().encode()})
@@ -45,8 +44,6 @@ def pack(attempts: Attempts) -> bytes:
 
 def unpack(packed: bytes) -> Attempts:
     """The reverse of `pack`, for bytes that we wrote. Other people's files go to the readers."""
-    import pyarrow.parquet as pq
-
     table = pq.ParquetFile(pa.BufferReader(packed)).read()
     notes = Notes.model_validate_json(table.schema.metadata[NOTES_KEY])
     rows = table.to_pandas(

@@ -4,6 +4,9 @@ from suffice.cli.inputs import Inputs, with_inputs
 from suffice.cli.output import ConfigFile, JsonFlag, emit, load_config, progress_bar
 from suffice.cli.remote import DatasetFlag, ServerFlag, on_server, read_here
 from suffice.cli.setting_flags import Settings, setting, with_settings
+lazy from suffice.analysis.backtest import Backtester
+lazy from suffice.models.backtest import BacktestConfig
+lazy from suffice.render.decisions import backtest_blocks
 
 
 @with_inputs
@@ -22,16 +25,11 @@ def command(
     dataset: DatasetFlag = None,
 ) -> None:
     """Replay live stopping over past systems: the tasks used, and the errors."""
-    from suffice.models.backtest import BacktestConfig
-    from suffice.render.decisions import backtest_blocks
-
     config = load_config(BacktestConfig, config_file, **settings)
     with progress_bar("Replaying") as on_progress:
         if server:
             with on_server(server, inputs, dataset) as (client, dataset_id):
                 result = client.runs.backtest(dataset_id, on_progress, **config.model_dump())
         else:
-            from suffice.analysis.backtest import Backtester
-
             result = Backtester(read_here(inputs, dataset), config).run(on_progress)
     emit(result, as_json, backtest_blocks)

@@ -6,6 +6,9 @@ from typing import Annotated
 from suffice.cli import grading_flags as flags
 from suffice.cli.output import JsonFlag, emit, flag, progress_bar, write_file
 from suffice.errors import InputError
+lazy from suffice.client import Client
+lazy from suffice.library.grading import calibrate
+lazy from suffice.render.grading import calibration_blocks
 
 
 def command(
@@ -25,14 +28,10 @@ def command(
     trace_set: flags.TraceSetId = None,
 ) -> None:
     """Measure how well a judge and its rubric agree with people's labels."""
-    from suffice.render.grading import calibration_blocks
-
     if rules is None or not (labels or trace_set):
         raise InputError("Give the judge's rubric with --rules FILE, and --labels FILE.")
     with progress_bar("Judging") as on_progress:
         if server:
-            from suffice.client import Client
-
             with Client(server) as client:
                 job = client.grading.calibrate(
                     cases,
@@ -45,8 +44,6 @@ def command(
                 )
                 result = client.grading.calibration(job.id, on_progress).result
         else:
-            from suffice.library.grading import calibrate
-
             paths = flags.local_traces(traces, case_set, trace_set)
             result = calibrate(
                 cases,

@@ -6,6 +6,11 @@ from suffice.cli.output import ConfigFile, JsonFlag, emit, load_config, write_fi
 from suffice.cli.remote import DatasetFlag, ServerFlag, on_server, read_here
 from suffice.cli.setting_flags import Settings, setting, with_settings
 from suffice.errors import InputError
+lazy from suffice.analysis.comparing import compare, leaderboard
+lazy from suffice.models.base import Options
+lazy from suffice.models.comparison import CompareConfig, Comparison
+lazy from suffice.models.standings import LeaderboardConfig, Standings
+lazy from suffice.render.comparing.files import summary_blocks, summary_markdown
 
 PAIR, TABLE = "Two systems", "The whole table"
 
@@ -34,10 +39,6 @@ def command(
     dataset: DatasetFlag = None,
 ) -> None:
     """Is one system really better than another? Without two names, the whole leaderboard."""
-    from suffice.models.base import Options
-    from suffice.models.comparison import CompareConfig, Comparison
-    from suffice.models.standings import LeaderboardConfig, Standings
-    from suffice.render.comparing.files import summary_blocks, summary_markdown
 
     class Unchecked(Options, extra="allow", frozen=True):
         """The settings, until they show which kind they are."""
@@ -60,8 +61,6 @@ def command(
             ask = client.comparisons.compare if two else client.comparisons.leaderboard
             result = ask(dataset_id, **given)
     else:
-        from suffice.analysis.comparing import compare, leaderboard
-
         attempts = read_here(inputs, dataset)
         if isinstance(config, CompareConfig):
             result = compare(attempts, config)

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -10,9 +10,10 @@ from suffice.cli.inputs import Inputs, with_inputs
 from suffice.cli.output import JsonFlag, emit, write_file
 from suffice.cli.remote import ServerFlag, connect, name_for
 from suffice.errors import InputError
-
-if TYPE_CHECKING:
-    from suffice.models.stored import Dataset
+lazy from suffice.models.base import Page
+lazy from suffice.models.stored import Dataset
+lazy from suffice.render.stored import dataset_blocks, version_blocks
+lazy from suffice.render.summary import diff_blocks
 
 command = typer.Typer(
     no_args_is_help=True, help="Keep versions of results on a server, by default the local one."
@@ -52,9 +53,6 @@ def list_versions(
     as_json: JsonFlag = False,
 ) -> None:
     """List versions, newest first."""
-    from suffice.models.base import Page
-    from suffice.render.stored import version_blocks
-
     with connect(server) as client:
         page: Page[Any] = Page(items=list(client.datasets.list(name)))
     emit(page, as_json, lambda page: version_blocks(page.items))
@@ -75,8 +73,6 @@ def diff(
     as_json: JsonFlag = False,
 ) -> None:
     """Show what a version changes."""
-    from suffice.render.summary import diff_blocks
-
     with connect(server) as client:
         id = client.datasets.resolve(dataset)
         changes = client.datasets.diff(id, against and client.datasets.resolve(against))
@@ -115,6 +111,4 @@ def delete(
 
 
 def _show(dataset: Dataset, as_json: bool) -> None:
-    from suffice.render.stored import dataset_blocks
-
     emit(dataset, as_json, dataset_blocks)

@@ -11,6 +11,10 @@ from suffice.cli.inputs import Inputs, with_inputs
 from suffice.cli.output import ConfigFile, JsonFlag, emit, flag, load_config, write_file
 from suffice.cli.remote import DatasetFlag, ServerFlag, on_server, read_here
 from suffice.cli.setting_flags import Settings, setting, with_settings
+lazy from suffice.analysis.comparing import gate
+lazy from suffice.models.gate import GateConfig
+lazy from suffice.readers import read_task_list
+lazy from suffice.render.comparing.files import junit_xml, summary_blocks, summary_markdown
 
 EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
 
@@ -45,21 +49,14 @@ def command(
     dataset: DatasetFlag = None,
 ) -> None:
     """May the candidate ship? Exits with 0 to pass, 1 to fail and 3 if inconclusive."""
-    from suffice.models.gate import GateConfig
-    from suffice.render.comparing.files import junit_xml, summary_blocks, summary_markdown
-
     settings["prices"] = price_table(settings["prices"], server)
     if file := settings["regression_tasks"]:
-        from suffice.readers import read_task_list
-
         settings["regression_tasks"] = list(read_task_list(file)["task"])
     config = load_config(GateConfig, config_file, **settings)
     if server:
         with on_server(server, inputs, dataset) as (client, dataset_id):
             result = client.gates.create(dataset_id, **config.model_dump(exclude_unset=True))
     else:
-        from suffice.analysis.comparing import gate
-
         result = gate(read_here(inputs, dataset), config)
     if junit:
         write_file(junit, junit_xml(result))

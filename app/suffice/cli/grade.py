@@ -1,14 +1,16 @@
 """`suffice grade`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from suffice.cli import grading_flags as flags
 from suffice.cli.output import JsonFlag, emit, flag, progress_bar, write_file
 from suffice.errors import InputError
-
-if TYPE_CHECKING:
-    from suffice.models.grading import GradingResult
+lazy from suffice.client import Client
+lazy from suffice.library.grading import grade
+lazy from suffice.models.grading import GradingResult
+lazy from suffice.render.export import to_csv, to_parquet
+lazy from suffice.render.grading import grading_blocks
 
 
 def command(
@@ -41,8 +43,6 @@ def command(
     result: GradingResult
     notes = []
     if server:
-        from suffice.client import Client
-
         if calibration or cache:
             raise InputError("A server keeps its own calibrations and cache; leave out that flag.")
         with Client(server) as client, progress_bar("Grading") as on_progress:
@@ -62,8 +62,6 @@ def command(
         notes.append(f"The scores are the server's dataset {served.dataset_id}.")
         notes.append(f"Grade the traces again with --trace-set {served.trace_set_id}")
     else:
-        from suffice.library.grading import grade
-
         with progress_bar("Grading") as on_progress:
             graded = grade(
                 cases,
@@ -77,9 +75,5 @@ def command(
             )
         result = graded.result
         if out:
-            from suffice.render.export import to_csv, to_parquet
-
             write_file(out, (to_csv if form == "csv" else to_parquet)(graded.attempts))
-    from suffice.render.grading import grading_blocks
-
     emit(result, as_json, lambda result: [*grading_blocks(result), *notes])

@@ -6,17 +6,16 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from suffice.cli.output import flag
 from suffice.cli.setting_flags import Command, with_flags
 from suffice.errors import InputError
-
-if TYPE_CHECKING:
-    from suffice.attempts import Attempts
-    from suffice.models.reading import ReadOptions
+lazy from suffice.attempts import Attempts
+lazy from suffice.models.reading import ReadOptions
+lazy from suffice.readers import read_attempts
 
 _PATHS = typer.Argument(
     metavar="PATH", help="Result files, folders or archives.", show_default=False
@@ -64,8 +63,6 @@ class Inputs:
     ] = None
 
     def options(self) -> ReadOptions:
-        from suffice.models.reading import ReadOptions
-
         scale = self.scale.replace(",", ":").strip("[]").split(":") if self.scale else None
         statuses = ",".join(self.error_statuses or []).split(",")
         return ReadOptions.parse(
@@ -81,8 +78,6 @@ class Inputs:
         )
 
     def read(self, base: Attempts | None = None) -> Attempts:
-        from suffice.readers import read_attempts
-
         if not self.paths:
             raise InputError("Give the PATH of a result file, folder or archive.")
         return read_attempts(self.paths, tasks=self.tasks, options=self.options(), base=base)

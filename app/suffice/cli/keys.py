@@ -4,17 +4,21 @@ import sys
 from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from suffice.cli.output import JsonFlag, emit
 from suffice.cli.remote import ServerFlag, connect
 from suffice.cli.serve import DataDir
-
-if TYPE_CHECKING:
-    from suffice.client.keys import Keys
-    from suffice.server.keys import LocalKeys
+lazy from suffice.client.keys import Keys
+lazy from suffice.models.access import KeyRequest
+lazy from suffice.models.base import Page
+lazy from suffice.render.stored import key_blocks
+lazy from suffice.server.attach import attach
+lazy from suffice.server.keys import LocalKeys
+lazy from suffice.settings import Settings
+lazy from suffice.store.migrate import migrate
 
 command = typer.Typer(no_args_is_help=True, help="Create, list and revoke API keys.")
 
@@ -30,8 +34,6 @@ def create(
     as_json: JsonFlag = False,
 ) -> None:
     """Make a key and print it, this once."""
-    from suffice.models.access import KeyRequest
-
     request = KeyRequest.parse({"name": name, "role": role})
     with _keys(server, data_dir, create=True) as keys:
         key = keys.create(request.name, request.role)
@@ -45,9 +47,6 @@ def list_keys(
     server: ServerFlag = None, data_dir: DataDir = None, as_json: JsonFlag = False
 ) -> None:
     """List the keys, without their secrets."""
-    from suffice.models.base import Page
-    from suffice.render.stored import key_blocks
-
     with _keys(server, data_dir) as keys:
         page: Page[Any] = Page(items=list(keys.list()))
     emit(page, as_json, lambda page: key_blocks(page.items))
@@ -61,8 +60,6 @@ def revoke(
     as_json: JsonFlag = False,
 ) -> None:
     """Stop a key from working, at once and for good."""
-    from suffice.render.stored import key_blocks
-
     with _keys(server, data_dir) as keys:
         key = keys.revoke(id)
     emit(key, as_json, lambda key: key_blocks([key]))
@@ -76,11 +73,6 @@ def _keys(
         with connect(server) as client:
             yield client.keys
         return
-    from suffice.server.attach import attach
-    from suffice.server.keys import LocalKeys
-    from suffice.settings import Settings
-    from suffice.store.migrate import migrate
-
     with attach(Settings.load(data_dir=data_dir), create=create) as database:
         migrate(database)
         with database.transaction() as db:

@@ -6,6 +6,7 @@ import sys
 from importlib import import_module
 from io import TextIOWrapper
 from typing import Annotated, cast
+lazy from importlib.metadata import version
 
 import typer
 
@@ -37,8 +38,6 @@ COMMANDS = (
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
         print(f"suffice {version('suffice')}")
         raise typer.Exit
 

@@ -5,16 +5,16 @@ import sys
 from collections.abc import Callable, Generator, Iterable
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+lazy from rich.console import Console
+lazy from rich.progress import Progress
 
 from suffice.errors import InputError
-
-if TYPE_CHECKING:
-    from suffice.models.base import Model, Options
-    from suffice.render.document import Block
-
+lazy from suffice.models.base import Model, Options
+lazy from suffice.render.document import Block
+lazy from suffice.render.terminal import show
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print only JSON, the same as the API's.")]
 ConfigFile = Annotated[
@@ -47,8 +47,6 @@ def emit[Result: Model](
     if as_json:
         print(result.model_dump_json())
     else:
-        from suffice.render.terminal import show
-
         show(blocks_of(result))
 
 
@@ -65,9 +63,6 @@ def progress_bar(label: str) -> Generator[Callable[[float], None]]:
     if not sys.stderr.isatty():
         yield lambda done: None
         return
-    from rich.console import Console
-    from rich.progress import Progress
-
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
         task = progress.add_task(label, total=1)
         yield lambda done: progress.update(task, completed=done)

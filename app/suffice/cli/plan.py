@@ -9,6 +9,10 @@ from suffice.cli.output import ConfigFile, JsonFlag, emit, flag, load_config, wr
 from suffice.cli.remote import DatasetFlag, ServerFlag, on_server, read_here
 from suffice.cli.setting_flags import Settings, setting, split_at_commas, with_settings
 from suffice.words import printable
+lazy from suffice.analysis.plans import make_plan
+lazy from suffice.models.plans import PlanConfig
+lazy from suffice.render.decisions import plan_blocks
+lazy from suffice.render.plans import export_plan, format_of
 
 PartFlag = Annotated[str | None, flag(value="NAME", help="List only this benchmark of a suite.")]
 _OUTPUT = "Save as .json (which the verdict needs), .csv or plain ids. Repeatable."
@@ -34,18 +38,12 @@ def command(
     dataset: DatasetFlag = None,
 ) -> None:
     """Choose the tasks to run for a budget."""
-    from suffice.models.plans import PlanConfig
-    from suffice.render.decisions import plan_blocks
-    from suffice.render.plans import export_plan, format_of
-
     settings["looks_pct"] = split_at_commas(settings["looks_pct"])
     config = load_config(PlanConfig, config_file, **settings)
     if server:
         with on_server(server, inputs, dataset) as (client, dataset_id):
             plan = client.plans.create(dataset_id, **config.model_dump())
     else:
-        from suffice.analysis.plans import make_plan
-
         plan = make_plan(read_here(inputs, dataset), config)
 
     # One format may refuse these ids, and then no file is written.

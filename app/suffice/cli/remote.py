@@ -2,16 +2,14 @@
 
 from collections.abc import Generator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from suffice.cli.inputs import Inputs
 from suffice.errors import InputError
-
-if TYPE_CHECKING:
-    from suffice.attempts import Attempts
-    from suffice.client import Client
+lazy from suffice.attempts import Attempts
+lazy from suffice.client import Client
 
 ServerFlag = Annotated[
     str | None,
@@ -34,8 +32,6 @@ DatasetFlag = Annotated[
 
 
 def connect(server: str | None) -> Client:
-    from suffice.client import Client
-
     return Client(server) if server else Client()
 
 

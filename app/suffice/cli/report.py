@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from suffice.cli.inputs import Inputs, with_inputs
 from suffice.cli.output import (
@@ -16,10 +16,11 @@ from suffice.cli.output import (
 )
 from suffice.cli.remote import DatasetFlag, ServerFlag, name_for, on_server, read_here
 from suffice.cli.setting_flags import Settings, setting, split_at_commas, with_settings
-
-if TYPE_CHECKING:
-    from suffice.models.config import ReportConfig
-    from suffice.models.report import ReportResult
+lazy from suffice.analysis.report import ReportReplay
+lazy from suffice.models.config import ReportConfig, SensitivityOptions, Targets
+lazy from suffice.models.report import ReportResult
+lazy from suffice.render.html import report_page
+lazy from suffice.render.report import report_blocks
 
 _target = partial(setting, float, "RATE", panel="Targets")
 
@@ -54,9 +55,6 @@ def command(
     dataset: DatasetFlag = None,
 ) -> None:
     """How few tasks reach the full benchmark's decisions, and what stays open."""
-    from suffice.models.config import ReportConfig, SensitivityOptions, Targets
-    from suffice.render.report import report_blocks
-
     for name in ("thresholds_pp", "budgets_pct", "policies"):
         settings[name] = split_at_commas(settings[name])
     settings["holdout"] = {"from_date": settings.pop("holdout_from")}
@@ -74,13 +72,9 @@ def command(
 def _report_here(
     inputs: Inputs, dataset: str | None, config: ReportConfig, html: Path | None
 ) -> ReportResult:
-    from suffice.analysis.report import ReportReplay
-
     with progress_bar("Replaying") as advance:
         report = ReportReplay(read_here(inputs, dataset), config).run(advance)
     if html:
-        from suffice.render.html import report_page
-
         write_file(html, report_page(report, name_for(inputs) or "results"))
     return report.result
 

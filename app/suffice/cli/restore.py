@@ -6,6 +6,9 @@ from typing import Annotated
 import typer
 
 from suffice.cli.serve import DataDir
+lazy from suffice.server.attach import attach
+lazy from suffice.settings import Settings
+lazy from suffice.store.backup import restore_backup
 
 
 def command(
@@ -13,10 +16,6 @@ def command(
     data_dir: DataDir = None,
 ) -> None:
     """Load a backup into a new data folder or an empty database."""
-    from suffice.server.attach import attach
-    from suffice.settings import Settings
-    from suffice.store.backup import restore_backup
-
     with attach(Settings.load(data_dir=data_dir), create=True) as database:
         restore_backup(database, file)
     print(f"Restored {file}.")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -16,9 +16,11 @@ from suffice.cli.remote import DatasetFlag, ServerFlag, connect, on_server, read
 from suffice.cli.setting_flags import Settings, setting, with_settings
 from suffice.errors import InputError
 from suffice.words import printable
-
-if TYPE_CHECKING:
-    from suffice.models.runs import Run
+lazy from suffice.models.runs import Run, RunConfig, RunnerOptions
+lazy from suffice.render.decisions import progress_line, run_blocks
+lazy from suffice.runner.journal import default_folder
+lazy from suffice.runner.start import Launcher
+lazy from suffice.runner.workers import CommandWorker
 
 INTERRUPTED = 130
 
@@ -64,12 +66,6 @@ def command(
     ] = False,
 ) -> None:
     """Run a command on each task, and stop once the comparison is decided."""
-    from suffice.models.runs import RunConfig, RunnerOptions
-    from suffice.render.decisions import progress_line, run_blocks
-    from suffice.runner.journal import default_folder
-    from suffice.runner.start import Launcher
-    from suffice.runner.workers import CommandWorker
-
     settings["error_rate_per"] = "family" if settings["error_rate_per"] else None
     config = load_config(RunConfig, config_file, **settings)
     if (line is None) == (call is None):

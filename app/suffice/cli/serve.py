@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+lazy from suffice.server.serve import serve
+lazy from suffice.settings import Settings
+
 DataDir = Annotated[
     Path | None,
     typer.Option(help="Where the embedded Postgres lives.", show_default="~/.local/share/suffice"),
@@ -21,7 +24,4 @@ def command(
     worker: Annotated[bool, typer.Option(help="Run a worker too.")] = True,
 ) -> None:
     """Serve the API and the dashboard, with a worker and an embedded Postgres."""
-    from suffice.server.serve import serve
-    from suffice.settings import Settings
-
     serve(Settings.load(host=host, port=port, data_dir=data_dir), with_worker=worker)

@@ -9,6 +9,11 @@ from suffice.cli.output import ConfigFile, JsonFlag, emit, flag, load_config, wr
 from suffice.cli.plan import PartFlag
 from suffice.cli.remote import DatasetFlag, ServerFlag, on_server, read_here
 from suffice.cli.setting_flags import Settings, setting, with_settings
+lazy from suffice.analysis.new_scores import as_results, rows_of
+lazy from suffice.analysis.verdict import judge_partial_run
+lazy from suffice.models.plans import PlanProof, VerdictRequest
+lazy from suffice.render.decisions import verdict_blocks
+lazy from suffice.render.plans import export_tasks, format_of
 
 _RESULTS = "The new system's results, if not in PATH. Repeatable."
 _OUTPUT = "Save the next tasks, as .csv or plain ids."
@@ -32,12 +37,6 @@ def command(
     dataset: DatasetFlag = None,
 ) -> None:
     """Judge a finished partial run against each baseline."""
-    from suffice.analysis.new_scores import as_results, rows_of
-    from suffice.analysis.verdict import judge_partial_run
-    from suffice.models.plans import PlanProof, VerdictRequest
-    from suffice.render.decisions import verdict_blocks
-    from suffice.render.plans import export_tasks, format_of
-
     settings["plan"] = settings["plan"] and PlanProof.read(settings["plan"])
     request = load_config(VerdictRequest, config_file, **settings)
     attempts = None if server and dataset else read_here(inputs, dataset)

@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 
 from suffice.cli.serve import DataDir
+lazy from suffice.server.worker import run_worker
+lazy from suffice.settings import Settings
 
 
 def command(
@@ -14,7 +16,4 @@ def command(
     ] = None,
 ) -> None:
     """Run one more worker, on any machine that reaches the database."""
-    from suffice.server.worker import run_worker
-    from suffice.settings import Settings
-
     run_worker(Settings.load(data_dir=data_dir, worker_threads=threads))

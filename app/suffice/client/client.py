@@ -2,45 +2,35 @@
 
 import os
 from functools import cached_property
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, Self
+from typing import Self
 
 import httpx
 
 from suffice.client.base import Http
 from suffice.errors import InputError
-
-if TYPE_CHECKING:
-    from suffice.client.comparisons import Comparisons
-    from suffice.client.datasets import Datasets
-    from suffice.client.gates import Gates
-    from suffice.client.grading import Grading
-    from suffice.client.keys import Keys
-    from suffice.client.plans import Plans
-    from suffice.client.reports import Reports
-    from suffice.client.runs import Runs
+lazy from suffice.client.comparisons import Comparisons
+lazy from suffice.client.datasets import Datasets
+lazy from suffice.client.gates import Gates
+lazy from suffice.client.grading import Grading
+lazy from suffice.client.keys import Keys
+lazy from suffice.client.plans import Plans
+lazy from suffice.client.reports import Reports
+lazy from suffice.client.runs import Runs
 
 DEFAULT_URL = "http://127.0.0.1:8000"
-
-
-def _resource(name: str) -> Any:
-    """The class of that name, from its own module, which loads on first use."""
-    return cached_property(
-        lambda self: getattr(import_module(f"suffice.client.{name.lower()}"), name)(self.http)
-    )
 
 
 class Client:
     """A Suffice server. The key defaults to SUFFICE_API_KEY. Threads may share a client."""
 
-    datasets: Datasets = _resource("Datasets")
-    reports: Reports = _resource("Reports")
-    plans: Plans = _resource("Plans")
-    runs: Runs = _resource("Runs")
-    comparisons: Comparisons = _resource("Comparisons")
-    gates: Gates = _resource("Gates")
-    grading: Grading = _resource("Grading")
-    keys: Keys = _resource("Keys")
+    datasets = cached_property(lambda self: Datasets(self.http))
+    reports = cached_property(lambda self: Reports(self.http))
+    plans = cached_property(lambda self: Plans(self.http))
+    runs = cached_property(lambda self: Runs(self.http))
+    comparisons = cached_property(lambda self: Comparisons(self.http))
+    gates = cached_property(lambda self: Gates(self.http))
+    grading = cached_property(lambda self: Grading(self.http))
+    keys = cached_property(lambda self: Keys(self.http))
 
     def __init__(
         self,

@@ -1,14 +1,14 @@
 """Datasets on a server."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from suffice.client.resources import Deletable
 from suffice.models.stored import Dataset, DatasetVersion
 from suffice.models.summary import VersionDiff
-
-if TYPE_CHECKING:
-    from suffice.attempts import Attempts
-    from suffice.readers import Source
+lazy from suffice.attempts import Attempts
+lazy from suffice.attempts.parquet import unpack
+lazy from suffice.readers import Source, read_attempts
+lazy from suffice.render.export import to_parquet
 
 
 class Datasets(Deletable[Dataset, DatasetVersion]):
@@ -35,8 +35,6 @@ class Datasets(Deletable[Dataset, DatasetVersion]):
 
     def attempts(self, id: str) -> Attempts:
         """A version's attempts, ready for any function of the library."""
-        from suffice.attempts.parquet import unpack
-
         return unpack(self.export(id, "parquet"))
 
     def export(self, id: str, format: Literal["csv", "parquet"] = "csv") -> bytes:
@@ -45,12 +43,7 @@ class Datasets(Deletable[Dataset, DatasetVersion]):
     def _file(
         self, results: Attempts | Source, base_id: str | None = None
     ) -> list[tuple[str, Any]]:
-        from suffice.attempts import Attempts
-        from suffice.render.export import to_parquet
-
         if not isinstance(results, Attempts):
-            from suffice.readers import read_attempts
-
             # The version that is added to supplies the task list that some formats lack.
             results = read_attempts(results, base=self.attempts(base_id) if base_id else None)
         return [("file", ("results.parquet", to_parquet(results)))]

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy from scipy.special import betainc
 
 type Counts = NDArray[np.int64]
 _Z_95 = 1.959963984540054
@@ -72,8 +73,6 @@ def partial_rank_correlation(
     )
     if not x.any() or not y.any():
         return None, None
-    from scipy.special import betainc  # Slow to load, and grading doesn't need it.
-
     correlation = float(np.clip(x @ y / np.sqrt((x @ x) * (y @ y)), -1, 1))
     return correlation, float(betainc(freedom / 2, 0.5, 1 - correlation**2))
 

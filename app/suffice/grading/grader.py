@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from statistics import fmean
-from typing import TYPE_CHECKING
 
 from suffice.errors import InputError
 from suffice.grading.labels import Labels
@@ -13,9 +12,7 @@ from suffice.grading.subjects import Subject, Subjects
 from suffice.grading.trace import Progress, TraceStream, fingerprint
 from suffice.models.calibration import JudgeStanding, Label
 from suffice.models.grading import GradedAttempt, Judgement, ScoredBy
-
-if TYPE_CHECKING:
-    from suffice.grading.judge.judge import Judge
+lazy from suffice.grading.judge.judge import Judge
 
 # Raise this when a check's meaning changes, so that old and new scores are told apart.
 RULES_VERSION = 2

@@ -5,7 +5,6 @@ from collections.abc import Generator
 from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from suffice.analysis.grading import Graded, grade_traces
 from suffice.grading.inputs import (
@@ -21,9 +20,10 @@ from suffice.grading.trace import Progress
 from suffice.models.calibration import Calibration, JudgeStanding
 from suffice.models.rubric import Rubric
 from suffice.models.rules import RuleSet
-
-if TYPE_CHECKING:
-    from suffice.grading.judge.judge import Judge
+lazy from suffice.analysis.calibration import calibrate_judge
+lazy from suffice.grading.judge.cache import FileCache
+lazy from suffice.grading.judge.judge import Judge
+lazy from suffice.grading.judge.settings import JudgeSettings
 
 
 def grade(
@@ -69,8 +69,6 @@ def calibrate(
     on_progress: Progress = lambda done: None,
 ) -> Calibration:
     """Measure the rules' judge against people's labels. Pass the result on to `grade`."""
-    from suffice.analysis.calibration import calibrate_judge
-
     rule_set = read_document(RuleSet, rules)
     files = TraceFiles(traces)
     with _judge(rule_set.rubric(), cache) as judge:
@@ -96,11 +94,6 @@ def _without_collection() -> Generator[None]:
 
 @contextmanager
 def _judge(rubric: Rubric, cache: str | PathLike[str] | None) -> Generator[Judge]:
-    # Grading by rules alone loads no HTTP client.
-    from suffice.grading.judge.cache import FileCache
-    from suffice.grading.judge.judge import Judge
-    from suffice.grading.judge.settings import JudgeSettings
-
     settings = JudgeSettings.from_environment()
     with closing(FileCache(Path(cache) if cache else None)) as replies:
         yield Judge(rubric, settings, replies)

@@ -11,6 +11,8 @@ from suffice.library.reading import Results, read
 from suffice.models.backtest import Backtest, BacktestConfig
 from suffice.models.runs import Run, RunConfig, RunnerOptions
 from suffice.models.tasks import TaskResult
+lazy from suffice.runner.start import Launcher  # Only the runner needs POSIX.
+lazy from suffice.runner.workers import CommandWorker, FunctionWorker
 
 
 def live(source: Results, system: str = "candidate", **config: Any) -> LiveRun:
@@ -37,10 +39,6 @@ def run(
     folder, an interrupted run goes on where it stopped. The other keywords are those of
     `RunnerOptions` and, for a dataset, of `RunConfig`.
     """
-    # These need POSIX, which the rest of the library doesn't.
-    from suffice.runner.start import Launcher
-    from suffice.runner.workers import CommandWorker, FunctionWorker
-
     is_started = callable(getattr(source, "claim", None))
     config = (
         {} if is_started else {k: settings.pop(k) for k in RunConfig.model_fields if k in settings}

@@ -7,21 +7,9 @@
 5. `remarks` says what was noticed.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
 from suffice.readers.walk import Upload
-
-if TYPE_CHECKING:
-    from suffice.readers.gather import Source
-    from suffice.readers.read import read_attempts
-    from suffice.readers.task_lists import TaskSource, read_task_list
+lazy from suffice.readers.gather import Source
+lazy from suffice.readers.read import read_attempts
+lazy from suffice.readers.task_lists import TaskSource, read_task_list
 
 __all__ = ["Source", "TaskSource", "Upload", "read_attempts", "read_task_list"]
-
-
-def __getattr__(name: str) -> Any:
-    """Tables need pandas, which those who only walk files shouldn't wait for."""
-    if name not in __all__:
-        raise AttributeError(name)
-    return getattr(import_module("suffice.readers.read"), name)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from tempfile import SpooledTemporaryFile
 from typing import IO
+lazy import tarfile
 lazy import zipfile
 
 from suffice import limits
@@ -130,8 +131,6 @@ def _zip_entries(
 def _tar_entries(
     stream: IO[bytes], name: str, allowance: Allowance
 ) -> Iterator[tuple[str, Blocks]]:
-    import tarfile
-
     archive = tarfile.TarFile(fileobj=stream)
     for entry in filter(tarfile.TarInfo.isfile, archive):
         if entry.issparse():  # No other member is larger than the bytes that hold it.

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, Literal
 
 from pydantic_core import from_json
+lazy import numpy as np
 
 from suffice.errors import InputError, LimitError
 from suffice.readers import archives
@@ -187,8 +188,6 @@ def parse_json(text: bytes, place: str) -> Any:
 
 def count_bytes(data: Any, wanted: bytes) -> list[int]:
     """How often each wanted byte occurs. It is several times as fast as bytes.count."""
-    import numpy as np
-
     cells, counts = np.frombuffer(data, np.uint8), [0] * len(wanted)
     for start in range(0, len(cells), 2**17):
         for i, byte in enumerate(wanted):

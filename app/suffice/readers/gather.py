@@ -18,6 +18,7 @@ from suffice.readers.problems import NotResultsError, expected_shape, option, qu
 from suffice.readers.tables.plain import file_tables, sheet_table
 from suffice.readers.tables.sheets import frame_sheet
 from suffice.readers.walk import FileSource
+lazy from suffice.readers.harnesses import HARNESSES
 
 Source = FileSource | pd.DataFrame
 
@@ -94,8 +95,6 @@ class Gatherer:
 def harness_of(file: File) -> ModuleType | None:
     if file.kind not in ("json", "eval"):
         return None
-    from suffice.readers.harnesses import HARNESSES
-
     try:
         return next((harness for harness in HARNESSES if harness.matches(file)), None)
     except InputError as error:

@@ -136,7 +136,8 @@ def concat_columns(tables: Sequence[Columns]) -> Columns:
     """One table after another. A column is blank where a table lacks it."""
     if len(tables) == 1:
         return tables[0]
-    lengths, joined = [len(table["task"].codes) for table in tables], Columns()
+    lengths = [len(table["task"].codes) for table in tables]
+    joined: Columns = {}
     for name, example in {name: table[name] for table in tables for name in table}.items():
         if isinstance(example, Coded):
             joined[name] = concat_text([table.get(name) for table in tables], lengths)

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from suffice.models.reading import ReadOptions
 from suffice.readers.files import File
 from suffice.readers.problems import expected_shape
-
-if TYPE_CHECKING:
-    from suffice.readers.part import Row, Run
+lazy from suffice.readers.harnesses import HARNESSES
+lazy from suffice.readers.part import Row, Run
 
 
 def has_transcripts(file: File) -> bool:
@@ -30,6 +29,4 @@ def transcripts(file: File, options: ReadOptions) -> Iterator[tuple[Run, Row, An
 
 
 def _harnesses(file: File) -> Iterator[ModuleType]:
-    from suffice.readers.harnesses import HARNESSES
-
     return (one for one in HARNESSES if hasattr(one, "transcripts") and one.matches(file))

@@ -11,6 +11,7 @@ import pkgutil
 import sys
 from collections.abc import Awaitable, Callable
 from typing import Any
+lazy import asyncio
 
 
 class TimedOut(Exception):
@@ -31,8 +32,6 @@ def _names_benchmark(function: Callable[..., Any]) -> bool:
 
 
 def _awaited(work: Awaitable[Any], timeout: float | None) -> Any:
-    import asyncio
-
     async def in_time() -> Any:
         # Not `wait_for`: a TimeoutError of the function's own is an error, to be tried again.
         task = asyncio.ensure_future(work)

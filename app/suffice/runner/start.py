@@ -3,17 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from suffice.models.runs import Run, RunConfig, RunnerOptions
 from suffice.runner.handle import RunHandle
 from suffice.runner.journal import open_journal
 from suffice.runner.loop import OnResult, Runner
 from suffice.runner.workers import Worker
-
-if TYPE_CHECKING:
-    from suffice.attempts import Attempts
-    from suffice.client import Client
+lazy from suffice.analysis.live import LiveRun, RunSetup
+lazy from suffice.attempts import Attempts
+lazy from suffice.client import Client
 
 
 @dataclass(frozen=True)
@@ -31,9 +30,6 @@ class Launcher:
     on_start: Callable[[Run], None] | None = None
 
     def in_process(self, attempts: Attempts, config: RunConfig) -> Run:
-        # A runner that only talks to a server starts sooner without pandas.
-        from suffice.analysis.live import LiveRun, RunSetup
-
         def start(seed: int | None) -> tuple[RunHandle, int | None]:
             seeded = config if seed is None else config.model_copy(update={"seed": seed})
             setup = RunSetup.draw(attempts, seeded)

@@ -13,6 +13,8 @@ from suffice.logs import configure_logs
 from suffice.server.children import Child
 from suffice.server.postgres import embedded_postgres
 from suffice.settings import Settings, is_loopback
+lazy from suffice.server.web import run_web
+lazy from suffice.store.database import Database
 
 
 def serve(settings: Settings, *, with_worker: bool = True) -> None:
@@ -40,15 +42,11 @@ def serve(settings: Settings, *, with_worker: bool = True) -> None:
                 children.append(_start_worker(url))
                 stack.callback(children[-1].stop)
 
-        from suffice.server.web import run_web
-
         run_web(settings, url, listener, children)
 
 
 def _checked(url: str) -> str:
     """A bad URL is refused here, before the worker can say the same."""
-    from suffice.store.database import Database
-
     Database(url).check()
     return url
 

@@ -1,18 +1,18 @@
 """Bringing a database's schema up to date. Alembic, slow to load, loads only if it isn't."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, MetaData, func, select, text
 from sqlalchemy.exc import ProgrammingError
+lazy from alembic import command
+lazy from alembic.config import Config
+lazy from alembic.util import CommandError
 
 from suffice.discovery import modules_of, shipped
 from suffice.errors import UnavailableError
 from suffice.store import tables
 from suffice.store.database import Database
-
-if TYPE_CHECKING:
-    from alembic.config import Config
+from suffice.store.tables.base import Base
 
 # The advisory lock under which servers that start together take turns.
 _MIGRATION_LOCK = 0x5AFF1CE
@@ -25,8 +25,6 @@ def migrate(database: Database) -> None:
     with suppress(ProgrammingError):
         if database.glance(text("TABLE alembic_version")) == [(newest,)]:
             return
-    from alembic.util import CommandError
-
     try:
         with database.engine.begin() as connection:
             upgrade(connection)
@@ -43,15 +41,11 @@ def migrate(database: Database) -> None:
 
 
 def upgrade(connection: Connection, revision: str = "head") -> None:
-    from alembic import command
-
     connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
     command.upgrade(alembic_config(connection), revision)
 
 
 def alembic_config(connection: Connection) -> Config:
-    from alembic.config import Config
-
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
     return config
@@ -59,6 +53,4 @@ def alembic_config(connection: Connection) -> Config:
 
 def all_tables() -> MetaData:
     modules_of(tables)
-    from suffice.store.tables.base import Base
-
     return Base.metadata

@@ -4,6 +4,7 @@ import math
 from functools import lru_cache
 
 import numpy as np
+lazy from scipy.special import bdtr
 
 from suffice.core.leaderboard import Flags, Floats, Ints
 from suffice.core.rules.base import Rule, Sums
@@ -47,8 +48,6 @@ class McNemar(Rule):
 @lru_cache(maxsize=16)
 def _significant_leads(length: int, cutoff: float) -> Ints:
     """For each number of disagreements, the least wins − losses with a p-value in the cutoff."""
-    from scipy.special import bdtr  # Slow to import, and no default policy needs it.
-
     disagreements = np.arange(length)
     # Bisect for the most losses that are still significant.
     passing, failing = np.full(length, -1), disagreements

@@ -17,6 +17,7 @@ from suffice.grading.inputs.traces import TraceFiles
 from suffice.models.cases import Case
 from suffice.readers.files import File, parse_json
 from suffice.readers.transcripts import has_transcripts
+lazy from suffice.grading.inputs.logs import logged_cases
 
 _SECTIONS = {"reference", "policy", "tags", "split_keys"}
 
@@ -58,8 +59,6 @@ def _cases_in(files: Iterable[File]) -> list[Case]:
 
 def _read(file: File, logged: bool) -> Iterator[tuple[str, Case]]:
     if logged:
-        from suffice.grading.inputs.logs import logged_cases
-
         yield from (_case(f"{file.name}, task {one['id']}", one) for one in logged_cases(file))
     elif not file.is_json_lines:
         yield from (_case(*placed) for placed in placed_records(file))

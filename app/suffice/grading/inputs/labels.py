@@ -11,6 +11,7 @@ from suffice.models.calibration import Label
 from suffice.readers.files import File
 from suffice.readers.tables.roles import fold, role_of
 from suffice.readers.walk import walk
+lazy from suffice.readers.tables.sheets import read_sheets
 
 MAX_LABELS = 200_000
 
@@ -54,8 +55,6 @@ def _json_rows(file: File) -> Iterator[tuple[str, Record]]:
 
 
 def _table_rows(file: File) -> Iterator[tuple[str, Record]]:
-    from suffice.readers.tables.sheets import read_sheets  # It loads pandas.
-
     for sheet in read_sheets(file, _field) if file.kind != "empty" else ():
         fields = _fields(tuple(sheet.header), sheet.name)
         for number, *cells in sheet.text().itertuples(name=None):

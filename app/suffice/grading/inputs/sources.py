@@ -3,19 +3,16 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from pydantic import BaseModel, ValidationError
+lazy from pandas import DataFrame
 
 from suffice.errors import InputError
 from suffice.models.base import describe_errors
 from suffice.readers.files import BOM, File, parse_json
 from suffice.readers.walk import FileSource, Upload, walk
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
 
 type Records = FileSource | Iterable[FileSource] | Iterable[Mapping[str, Any]] | DataFrame
 """A path, several paths, or the records themselves."""

@@ -20,6 +20,7 @@ from suffice.grading.trace import THOUGHTS, Measured, Progress, Record, Step, Tr
 from suffice.readers.files import BOM, File, parse_json
 from suffice.readers.transcripts import has_transcripts
 from suffice.words import listing
+lazy from suffice.grading.inputs.logs import logged_traces
 
 MAX_TRACES = 2_000_000
 MAX_TRACE_BYTES = 64 * 2**20
@@ -112,8 +113,6 @@ class TraceFiles:
             else:
                 yield (self._trace(*placed) for placed in placed_records(file))
         if has_logs:
-            from suffice.grading.inputs.logs import logged_traces
-
             yield (self._trace(*placed) for placed in logged_traces(self.sources, self.warnings))
 
     def _lines(self, file: File, on_progress: Progress) -> Iterator[Trace]:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pyarrow as pa
+lazy import pyarrow.parquet as pq
 
 from suffice.attempts.table import check_size
 from suffice.attempts.text import cells_of_series
@@ -12,6 +13,7 @@ from suffice.readers.tables.delimited import csv_sheet
 from suffice.readers.tables.records import json_sheet
 from suffice.readers.tables.roles import RoleOf, role_of
 from suffice.readers.tables.sheet import Sheet, check_shape
+lazy from suffice.readers.tables.excel import excel_sheets
 
 _NOT_CELLS = ("binary", "extension", "list", "map", "interval")
 
@@ -24,11 +26,8 @@ def read_sheets(file: File, role: RoleOf = role_of) -> list[Sheet]:
         return [json_sheet(file, role)]
     if file.kind == "parquet":
         return [_parquet_sheet(file)]
-    if file.kind == "xlsx":
-        from suffice.readers.tables.excel import excel_sheets
-
-        if sheets := list(excel_sheets(file, role)):
-            return sheets
+    if file.kind == "xlsx" and (sheets := list(excel_sheets(file, role))):
+        return sheets
     if file.kind in ("empty", "xlsx"):
         raise NotResultsError(file.name, "it is empty. Save or export it again.")
     raise NotResultsError(file.name, "results are not kept in such a file.")
@@ -53,8 +52,6 @@ def _flat(name: object) -> str:
 
 
 def _parquet_sheet(file: File) -> Sheet:
-    import pyarrow.parquet as pq
-
     data = file.read()
     with damaged(file.name):
         about = pq.ParquetFile(pa.BufferReader(data)).metadata
