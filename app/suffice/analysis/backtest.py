@@ -113,8 +113,8 @@ class Backtester:
         scores, against = board.scores[system, shared], board.scores[baseline, shared]
         threshold, size = config.threshold_pp / 100, len(scores)
         test = BettingTest.start(against[None], predicted[None], threshold, config.error_rate)
-        truth = is_better((scores - against).mean(), threshold)
-        costs = np.zeros(size)
+        truth = is_better(float((scores - against).mean()), threshold)
+        costs: Floats = np.zeros(size)
         if "cost" in board.measures:
             costs = np.nan_to_num(board.measures["cost"][system, shared])
 
@@ -176,7 +176,7 @@ def _usage(outcomes: list[_Replays]) -> dict[str, Any]:
     tasks, costs, wrong = _joined(outcomes)
     median, p90 = np.quantile(tasks, [0.5, 0.9])
     return {
-        "mean_tasks_pct": in_points(tasks.mean()),
+        "mean_tasks_pct": in_points(float(tasks.mean())),
         "median_tasks_pct": in_points(median),
         "p90_tasks_pct": in_points(p90),
         "mean_cost_pct": None if np.isnan(costs).all() else in_points(float(np.nanmean(costs))),

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from suffice import words
 from suffice.analysis.baselines import Baselines
@@ -79,7 +79,7 @@ class NewScores:
         ids = map(tasks.position, rows["task"].tolist(), rows["benchmark"].tolist(), strict=True)
         task_of = np.fromiter(ids, np.intp)
 
-        def total(values: ArrayLike) -> Floats:
+        def total(values: NDArray[Any] | pd.Series) -> Floats:
             return np.bincount(task_of, values, len(tasks.ids)).astype(float)
 
         scores = rows["score"].to_numpy(float)

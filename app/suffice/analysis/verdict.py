@@ -122,7 +122,7 @@ class _Judge:
                 break
 
         basis: Literal["plan", "certain"] | None = "plan" if side else None
-        low = (scores[seen].sum() - self._baseline[own].sum()) / size
+        low = float(scores[seen].sum() - self._baseline[own].sum()) / size
         high = low + (size - len(seen)) / size
         if is_better(low, self._threshold) == is_better(high, self._threshold):
             side, basis, used = 1 if is_better(low, self._threshold) else -1, "certain", seen
@@ -134,7 +134,7 @@ class _Judge:
             decided_at=len(used) if side else None,
             tasks=size,
             observed=len(seen),
-            difference_pp=in_points(differences.mean()) if len(seen) else None,
+            difference_pp=in_points(float(differences.mean())) if len(seen) else None,
             bounds_pp=(in_points(low), in_points(high)),
             coverage_gaps=self._gaps(used),
         )

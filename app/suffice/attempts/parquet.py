@@ -45,6 +45,7 @@ def pack(attempts: Attempts) -> bytes:
 def unpack(packed: bytes) -> Attempts:
     """The reverse of `pack`, for bytes that we wrote. Other people's files go to the readers."""
     table = pq.ParquetFile(pa.BufferReader(packed)).read()
+    assert table.schema.metadata
     notes = Notes.model_validate_json(table.schema.metadata[NOTES_KEY])
     rows = table.to_pandas(
         types_mapper=lambda kind: pd.BooleanDtype() if kind == pa.bool_() else None

@@ -78,7 +78,7 @@ def _numbered(rows: pd.DataFrame) -> tuple[Codes, NDArray[np.intp]]:
 
 def _keys(rows: pd.DataFrame) -> NDArray[np.intp]:
     benchmark = codes_of(rows["benchmark"]).astype(np.intp)
-    return benchmark * len(rows["task"].cat.categories) + codes_of(rows["task"])
+    return np.asarray(benchmark * len(rows["task"].cat.categories) + codes_of(rows["task"]))
 
 
 def _pair(benchmark: NDArray[np.intp], task: NDArray[np.intp], width: int) -> NDArray[np.intp]:

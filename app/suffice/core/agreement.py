@@ -25,7 +25,8 @@ def confusion_matrix(truth: ArrayLike, rated: ArrayLike, classes: int) -> Counts
 def macro_f1(confusion: Counts) -> float:
     """The mean F1 of the classes that either side used."""
     uses = confusion.sum(0) + confusion.sum(1)
-    return float(np.mean(2 * confusion.diagonal()[uses > 0] / uses[uses > 0]))
+    f1 = 2 * confusion.diagonal()[uses > 0] / uses[uses > 0]
+    return float(f1.mean())
 
 
 def weighted_kappa(confusion: Counts) -> Kappa | None:

@@ -22,7 +22,7 @@ def tasks_for_budgets(total: int, budgets_pct: tuple[float, ...]) -> Ints:
 def coverage_needs(sizes: Ints, revealed: Ints | int, slack: int = 0) -> Ints:
     """The tasks that each group needs, on a last axis added to `revealed`. Empty groups need 0."""
     share = np.asarray(revealed)[..., None] * sizes // sizes.sum()
-    return np.asarray(np.minimum(sizes, np.maximum(1, share - slack)))
+    return np.asarray((share - slack).clip(1, sizes))
 
 
 def group_counts(groups_in_order: Ints, revealed: Ints, groups: int) -> Ints:

@@ -139,7 +139,8 @@ class Neyman(Covering):
         assert differences is not None
         sizes = np.maximum(1, self.sizes)
         centred = differences - (np.bincount(group_of, differences) / sizes)[group_of]
-        return np.maximum(1e-9, np.sqrt(np.bincount(group_of, centred**2) / sizes))
+        deviation = np.sqrt(np.bincount(group_of, centred**2) / sizes)
+        return np.maximum(1e-9, deviation)
 
 
 SELECTIONS: dict[str, type[Selection]] = {

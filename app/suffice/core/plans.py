@@ -72,4 +72,6 @@ def _due(groups: Ints, own: Flags, slack: int) -> Ints:
     rank[by_group] = own[by_group].cumsum()
     rank -= own + (sizes.cumsum() - sizes)[groups]
     due = -(-(rank + 1 + slack) * sizes.sum() // np.maximum(1, sizes[groups]))
-    return np.where(rank < sizes[groups], due * (rank > 0), len(groups) + 1)
+    due[rank == 0] = 0
+    due[rank >= sizes[groups]] = len(groups) + 1
+    return np.asarray(due)

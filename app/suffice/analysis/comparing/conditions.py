@@ -18,8 +18,8 @@ def hard_violations(evidence: Evidence) -> Condition:
     if not len(candidate.values):
         return _no_data("hard_violations", "hard_violation")
     outcome = outcome_of(
-        passes=candidate.most.sum() <= baseline.least.sum() + TIE,
-        fails=candidate.least.sum() > baseline.most.sum() + TIE,
+        passes=bool(candidate.most.sum() <= baseline.least.sum() + TIE),
+        fails=bool(candidate.least.sum() > baseline.most.sum() + TIE),
     )
     ours, theirs = (int(side.values.sum()) for side in (candidate, baseline))
     per_run = "" if (candidate.expected == baseline.expected).all() else " for each trial"

@@ -31,12 +31,12 @@ class Observed:
     @property
     def least(self) -> Floats:
         """Each task's mean if every unknown value is 0."""
-        return self.totals / self.expected
+        return np.asarray(self.totals / self.expected)
 
     @property
     def most(self) -> Floats:
         """And if every one is 1."""
-        return (self.totals + self.unknown) / self.expected
+        return np.asarray((self.totals + self.unknown) / self.expected)
 
 
 class Evidence:

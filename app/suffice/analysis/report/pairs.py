@@ -18,7 +18,8 @@ PAIRS_SHOWN = 5
 def settled_from(record: Record, right: Ints, unresolved_target: float) -> NDArray[np.object_]:
     """The budget from which each pair is decided rightly often enough, or None."""
     enough = right >= (1 - unresolved_target - TIE) * record.config.replays
-    return np.array([*record.config.budgets_pct, None], dtype=object)[true_from(enough)]
+    budgets = np.array([*record.config.budgets_pct, None], dtype=object)
+    return np.asarray(budgets[true_from(enough)])
 
 
 def open_pairs(record: Record, budget: int) -> tuple[int, list[Pair]]:

@@ -65,7 +65,8 @@ def guarded_low(differences: Sums, confidence: float) -> Floats:
     """Student's lower end, moved down where a long or unseen tail would make it too high."""
     student = student_quantile(differences, confidence) * padded_error(differences)
     guard = _guard(differences, 1 + differences.mean, normal_quantile(confidence))
-    return np.maximum(-1, differences.mean - np.maximum(student, guard))
+    low = differences.mean - np.maximum(student, guard)
+    return np.asarray(np.maximum(-1, low))
 
 
 def guarded_p_value(differences: Sums) -> Floats:
@@ -75,7 +76,8 @@ def guarded_p_value(differences: Sums) -> Floats:
         differences.degrees_of_freedom, -size / np.maximum(padded_error(differences), 1e-300)
     )
     tilted = differences.variance - differences.mean * differences.tilt - size**2
-    guard = special.ndtr(-size * np.sqrt(n / np.maximum(np.maximum(tilted, size), 1e-300)))
+    variance = np.maximum(tilted, size).clip(1e-300)
+    guard = special.ndtr(-size * np.sqrt(n / variance))
     return np.asarray(2 * np.maximum(student, guard))
 
 
@@ -108,8 +110,8 @@ def _tango_variance(differences: Sums, delta: Floats) -> Floats:
     """The variance of one difference, at the likeliest table whose mean is `delta`."""
     mean, disagree = differences.mean, differences.squares / differences.count
     half = (disagree + mean * delta) / 2
-    root = np.sqrt(np.maximum(0, half**2 - delta * (mean - delta * (1 - disagree))))
-    return np.asarray(half + root - delta**2)
+    discriminant = np.maximum(0, half**2 - delta * (mean - delta * (1 - disagree)))
+    return np.asarray(half + np.sqrt(discriminant) - delta**2)
 
 
 def _two_outcome_low(differences: Sums, tail: float) -> Floats:
@@ -124,11 +126,13 @@ def _two_outcome_low(differences: Sums, tail: float) -> Floats:
         # The inverse is slow, and many pairs share their counts. As one complex number, the two
         # shapes are far quicker to deduplicate than as a row.
         shapes, position = np.unique(count + 1j * (n - count + 1), return_inverse=True)
-        return np.where(count > 0, special.betaincinv(shapes.real, shapes.imag, tail)[position], 0)
+        shares: Floats = special.betaincinv(shapes.real, shapes.imag, tail)[position]
+        return np.asarray(np.where(count > 0, shares, 0))
 
     # With `kept` tasks scoring as they did, each that is lost costs this much.
     step = 1 + wins / np.maximum(kept, 1e-300)
-    return np.minimum(lowest_share(wins), step * lowest_share(kept) - 1)
+    by_losses = step * lowest_share(kept) - 1
+    return np.asarray(np.minimum(lowest_share(wins), by_losses))
 
 
 def _guard(sample: Sums, room: Floats, z: float) -> Floats:
@@ -147,4 +151,5 @@ def _score_reach(n: Floats, variance: Floats | float, slope: Floats, z: float) -
     """The h > 0 at which n·h² = z²·(variance + slope·h − h²)."""
     share = z**2 / (n + z**2)
     half = share * slope / 2
-    return np.asarray(half + np.sqrt(half**2 + share * np.maximum(0, variance)))
+    discriminant = half**2 + share * np.maximum(0, variance)
+    return np.asarray(half + np.sqrt(discriminant))

@@ -50,4 +50,5 @@ def _tasks(differences: Sums, size: Floats | float, confidence: float, power: fl
     null = np.where(pass_fail, disagree, np.maximum(variance, size))
     true = np.where(pass_fail, disagree - size**2, variance)
     tasks = ((z * np.sqrt(null) + special.ndtri(power) * np.sqrt(true)) / size) ** 2
-    return np.where(pass_fail, tasks / 4 * (1 + np.sqrt(1 + 4 / (tasks * size))) ** 2, tasks)
+    with_continuity = tasks / 4 * (1 + np.sqrt(1 + 4 / (tasks * size))) ** 2
+    return np.asarray(np.where(pass_fail, with_continuity, tasks))

@@ -128,7 +128,8 @@ def clustered(sums: Sums, parts: Iterable[Sums], confidence: float) -> tuple[Sum
         groups = groups + (part.count > 0)
         entropy = entropy + special.entr(part.count / n)
     inflation = np.maximum(1, groups) / np.maximum(1, groups - 1)
-    effect = np.maximum(1, jackknife / inflation / np.maximum(sums.standard_error, TIE) ** 2)
+    unclustered = np.maximum(sums.standard_error, TIE) ** 2
+    effect = np.maximum(1, jackknife / inflation / unclustered)
     level, freedom = (1 + confidence) / 2, np.maximum(1, np.expm1(entropy))
     penalty = special.stdtrit(freedom, level) / special.stdtrit(sums.degrees_of_freedom, level)
     size = np.where(groups > 1, np.maximum(1, n / effect / penalty**2), 1)

@@ -68,6 +68,7 @@ def measure_exposure(setup: Setup, strategy: Strategy) -> Exposure:
         full = values.sum(axis=1)
         if (full > 0).any():
             amount = spent[name][full > 0] / drawn_each
-            averages[name] = np.stack([amount / full[full > 0, None], amount]).mean(axis=1)
+            share = amount / full[full > 0, None]
+            averages[name] = np.stack([share, amount]).mean(axis=1)
             full_run[name] = float(full[full > 0].mean())
     return Exposure(observed / drawn, missed / drawn, averages, full_run)

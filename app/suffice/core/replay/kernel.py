@@ -88,7 +88,7 @@ class TileReplay:
         rng = np.random.default_rng([self._setup.seed, bounds[0]])
         if not self._selection.is_random(self._revealed):
             missed = self._count(self._selection.draw(1, rng), np.zeros(1, int), counts)
-            on_replays(sizes.sum())
+            on_replays(int(sizes.sum()))
             return np.multiply.outer(sizes.astype(counts.dtype), counts[0]), missed * sizes.sum()
 
         missed = np.zeros(len(self._revealed), int)

@@ -35,7 +35,8 @@ class BootstrapTail(Rule):
         assert sums.cases is not None
         k, lead, steps = sums.revealed, sums.powers[0], sums.cases.steps
         estimate, deviation, skew = cornish_fisher(sums, self.tail)
-        cleared = above(np.minimum(np.rint(estimate / steps) * steps, lead), lines)
+        reachable = np.rint(estimate / steps) * steps
+        cleared = above(np.minimum(reachable, lead), lines)
         if k > _MOST_TASKS_TO_RESAMPLE:
             return cleared
 

@@ -87,7 +87,9 @@ def _share_under(lead: Ints, disagreements: Ints, k: int, edges: Floats) -> Floa
     Only frequencies near 0, and near π where parity matters, are more than negligible.
     """
     mean, share = (lead / k)[:, None], (disagreements / k)[:, None]
-    slices = np.maximum(2 * _FREQUENCIES, np.ceil(7 * np.sqrt(k * (share - mean**2)) + 10))
+    deviation = np.sqrt(k * (share - mean**2))
+    unwrapped = np.ceil(7 * deviation + 10)
+    slices = np.maximum(2 * _FREQUENCIES, unwrapped)
 
     def add_up(angle: Floats, rows: Any) -> Floats:
         real, imaginary = 1 - share[rows] * (1 - np.cos(angle)), mean[rows] * np.sin(angle)

@@ -30,8 +30,10 @@ class Finite(Rule):
         # group's agreement can't vouch for an open one. Rounded to powers of two, few of these
         # weights change from one budget to the next, which lets a replay keep running sums.
         typical = np.maximum(1, total - revealed) / (total * revealed**2.0)
+        relative: Floats = unseen_variance / typical[..., None]
         with np.errstate(divide="ignore"):
-            of_squares = np.exp2(np.rint(np.log2(unseen_variance / typical[..., None])))
+            exponent = np.log2(relative)
+        of_squares = np.exp2(exponent.round())
         weight = np.maximum(1e-9, (of_squares * counts).sum(axis=-1))
         effective = weight**2 / np.maximum(1e-9, (of_squares**2 * counts).sum(axis=-1))
 
@@ -58,7 +60,8 @@ class Finite(Rule):
         # Running sums can leave a trace below zero where the last group has just finished.
         np.sqrt(np.abs(radius, out=radius), out=radius)
         cleared = above(np.subtract(estimate, radius, out=radius), lines + margin)
-        least_variance = np.abs(lines) * np.maximum(0, 1 - np.abs(lines))
+        distance = np.abs(lines)
+        least_variance = distance * np.maximum(0, 1 - distance)
         cleared &= above(estimate, lines + margin + np.sqrt(reach * least_variance))
         return cleared
 

@@ -72,5 +72,5 @@ def _resamples(k: int, tail: float) -> tuple[Floats, Floats]:
     # of a round number, the count in the tail is never a tie, and the level is right on average.
     number = min(_MOST_RESAMPLES, round(_RESAMPLES_IN_TAIL / tail)) - 1
     tasks = np.random.default_rng(k).permutation(k * number) % k
-    draws = np.bincount(tasks * number + np.arange(k * number) % number, minlength=k * number)
-    return draws.reshape(k, number).astype(float), np.full(number, 1 / number, np.float32)
+    counts = np.bincount(tasks * number + np.arange(k * number) % number, minlength=k * number)
+    return counts.reshape(k, number).astype(float), np.full(number, 1 / number, np.float32)

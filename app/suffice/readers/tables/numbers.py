@@ -144,7 +144,7 @@ class Numbers:
         for cells in filter(is_text, (self.sheet.columns[i] for i in self.numeric)):
             texts = pc.unique(cells[:100_000])
             for mark in counts:
-                counts[mark] += _matches(texts, _SHOWS_MARK % (mark, mark)).sum()
+                counts[mark] += int(_matches(texts, _SHOWS_MARK % (mark, mark)).sum())
         return max(counts, key=counts.__getitem__) if any(counts.values()) else None
 
     def _refusal(self, values: Floats, row: int, column: int, fault: str) -> InputError:
