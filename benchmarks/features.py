@@ -56,7 +56,7 @@ def write_inputs(folder: Path, size: str, seed: int) -> Inputs:
         sizes.tolist(),
         cost=rng.lognormal(-1, 1, (systems, tasks)).round(4),
         latency_ms=rng.integers(1000, 90_000, (systems, tasks)),
-        date=np.datetime64("2026-01-01") + rng.integers(0, 365, (systems, 1)),
+        date=np.datetime64("2026-01-01") + rng.integers(0, 365, (systems, 1)).astype("m8[D]"),
     ).dropna()
     table.to_csv(folder / "results.csv", index=False)
 

@@ -26,6 +26,8 @@ class Ledger:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        # The cycle would leave the whole request to the garbage collector.
+        del self._request.state.ledger
         async with self._cleanup:
             if self._db and self._db.in_transaction():
                 await run_in_threadpool(self._db.close)

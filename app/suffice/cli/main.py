@@ -67,8 +67,8 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         arguments = sys.argv[1:]
         # Importing and exiting would each spend a noticeable share of a command on collecting
-        # modules that are not garbage. Only a process that runs for days needs to collect often.
-        gc.set_threshold(50_000 if arguments[:1] in (["serve"], ["worker"]) else 1_000_000)
+        # modules that are not garbage. A server or worker lowers this once it has started.
+        gc.set_threshold(1_000_000)
         atexit.register(gc.freeze)
         cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="backslashreplace")
     asked = tuple(name for name in arguments[:1] if name in COMMANDS)

@@ -44,6 +44,8 @@ def run_web(settings: Settings, url: str, listener: socket.socket, children: lis
         sys.setswitchinterval(0.0005)
         # What is loaded by now stays for good, and walking it would pause requests.
         gc.freeze()
+        # Every request waits for a collection, so each must be small.
+        gc.set_threshold(10_000)
         Thread(target=_build_validators, args=[Model]).start()
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         address = f"http://{host}:{listener.getsockname()[1]}"

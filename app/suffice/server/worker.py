@@ -32,6 +32,7 @@ def run_worker(settings: Settings) -> None:
         migrate(database)
         os.nice(NICENESS)
         gc.freeze()
+        gc.set_threshold(50_000)
         asyncio.run(_until_signal(database, settings))
 
 
