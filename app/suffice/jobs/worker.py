@@ -26,7 +26,6 @@ log = logging.getLogger(__name__)
 
 NETWORK_THREADS = 4
 TICK_SECONDS = 1
-# Heartbeats stop while a worker drains, so this stays well under the time that marks it dead.
 DRAIN_SECONDS = 1
 CHORE_SECONDS = 60
 
